@@ -1,0 +1,11 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nilerr, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell:
+      ignore-rules: [mis]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]

@@ -1,0 +1,78 @@
+// Package fault defines the refusals that clients can act on. It knows nothing of HTTP.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the stable name of a kind of refusal.
+type Code string
+
+// The codes of openapi.yaml.
+const (
+	BadRequest        Code = "bad_request"
+	MissingField      Code = "missing_field"
+	UnknownField      Code = "unknown_field"
+	BadOption         Code = "bad_option"
+	Unauthorized      Code = "unauthorized"
+	NotFound          Code = "not_found"
+	MethodNotAllowed  Code = "method_not_allowed"
+	Timeout           Code = "timeout"
+	TooLarge          Code = "too_large"
+	UnsupportedFormat Code = "unsupported_format"
+	CorruptImage      Code = "corrupt_image"
+	BadText           Code = "bad_text"
+	BadMask           Code = "bad_mask"
+	BadLabel          Code = "bad_label"
+	BadBoxes          Code = "bad_boxes"
+	BadSequence       Code = "bad_sequence"
+	Overloaded        Code = "overloaded"
+	Internal          Code = "internal"
+	Deadline          Code = "deadline"
+)
+
+// Error is a refusal. Clients branch on Code; Message may be reworded.
+type Error struct {
+	Code Code
+	// Field is the request's field or option at fault, if there is one.
+	Field string
+	// Message says what was wrong and what to send instead.
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Field == "" {
+		return e.Message
+	}
+	return e.Field + ": " + e.Message
+}
+
+// New returns a refusal with a formatted message.
+func New(code Code, format string, args ...any) error {
+	return At("", code, format, args...)
+}
+
+// At returns a refusal that blames field.
+func At(field string, code Code, format string, args ...any) error {
+	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// In blames field for a refusal that names none yet. Other errors, and nil, pass through.
+func In(field string, err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Field == "" {
+		return &Error{Code: e.Code, Field: field, Message: e.Message}
+	}
+	return err
+}
+
+// CodeOf returns the code of a refusal, Internal for any other error, and "" for nil.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	if err != nil {
+		return Internal
+	}
+	return ""
+}
