@@ -1,0 +1,173 @@
+#include "jpeg.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#ifndef LIBJPEG_TURBO_VERSION
+#error "refprep needs libjpeg-turbo: other JPEG libraries give other pixels"
+#endif
+
+struct refprep_jpeg {
+  struct jpeg_decompress_struct info;  // First, so that callbacks can cast.
+  struct jpeg_error_mgr errors;
+  struct jpeg_source_mgr source;
+  jmp_buf escape;
+  refprep_jpeg_status failure;
+  size_t consumed;
+  const uint8_t *file;
+  int started, ran_out, in_scan;
+  char message[JMSG_LENGTH_MAX];
+};
+
+static void fail(refprep_jpeg *j, refprep_jpeg_status status) {
+  j->failure = j->ran_out ? REFPREP_JPEG_CUT : status;
+  longjmp(j->escape, 1);
+}
+
+static void on_error(j_common_ptr info) {
+  refprep_jpeg *j = (refprep_jpeg *)info;
+  info->err->format_message(info, j->message);
+  switch (info->err->msg_code) {
+    case JERR_OUT_OF_MEMORY:
+      fail(j, REFPREP_JPEG_NO_MEMORY);
+      break;
+    case JERR_IMAGE_TOO_BIG:
+    case JERR_FRACT_SAMPLE_NOTIMPL:
+    case JERR_CONVERSION_NOTIMPL:
+    case JERR_NOT_COMPILED:
+      fail(j, REFPREP_JPEG_UNSUPPORTED);
+      break;
+    case JWRN_HIT_MARKER:
+      fail(j, REFPREP_JPEG_CUT);
+      break;
+    default:
+      fail(j, REFPREP_JPEG_DAMAGED);
+  }
+}
+
+static void on_message(j_common_ptr info, int level) {
+  if (level >= 0) return;  // A trace, not a warning.
+  switch (info->err->msg_code) {
+    case JWRN_EXTRANEOUS_DATA:
+    case JWRN_ADOBE_XFORM:
+    case JWRN_JFIF_MAJOR:
+    case JWRN_NOT_SEQUENTIAL:
+      return;
+  }
+  on_error(info);
+}
+
+static void do_nothing(j_decompress_ptr info) { (void)info; }
+
+// Supplies an end marker, once. Whether the file lacked more than that shows later.
+static boolean on_end_of_file(j_decompress_ptr info) {
+  static const JOCTET end_marker[] = {0xFF, JPEG_EOI};
+  refprep_jpeg *j = (refprep_jpeg *)info;
+  int again = j->ran_out;
+  j->ran_out = 1;
+  // An arithmetic decoder takes a marker for zeros, without a warning.
+  if (again || info->arith_code) fail(j, REFPREP_JPEG_CUT);
+  j->source.next_input_byte = end_marker;
+  j->source.bytes_in_buffer = sizeof end_marker;
+  return TRUE;
+}
+
+static void skip(j_decompress_ptr info, long n) {
+  if (n <= 0) return;
+  if ((size_t)n > info->src->bytes_in_buffer) fail((refprep_jpeg *)info, REFPREP_JPEG_CUT);
+  info->src->next_input_byte += n;
+  info->src->bytes_in_buffer -= n;
+}
+
+static void borrow_file(refprep_jpeg *j, const uint8_t *file, size_t size) {
+  if (!j->ran_out) j->source.next_input_byte = file + size - j->source.bytes_in_buffer;
+}
+
+static refprep_jpeg_status return_file(refprep_jpeg *j, refprep_jpeg_status status) {
+  if (!j->ran_out) j->source.next_input_byte = NULL;
+  return status;
+}
+
+// libjpeg does not warn of missing scans. With an end marker, an encoder may have left detail out on purpose.
+static void check_scans(refprep_jpeg *j) {
+  for (int c = 0; c < j->info.num_components; c++) {
+    if (!j->info.comp_info[c].quant_table) fail(j, REFPREP_JPEG_CUT);
+    for (int k = 0; j->ran_out && j->info.progressive_mode && k < DCTSIZE2; k++) {
+      if (j->info.coef_bits[c][k] != 0) fail(j, REFPREP_JPEG_CUT);
+    }
+  }
+}
+
+static void read_headers(refprep_jpeg *j, const uint8_t *file, size_t size, int channels) {
+  jpeg_create_decompress(&j->info);
+  j->source = (struct jpeg_source_mgr){file, size, do_nothing, on_end_of_file, skip, jpeg_resync_to_restart, do_nothing};
+  j->info.src = &j->source;
+  jpeg_read_header(&j->info, TRUE);
+  j->info.out_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_EXT_RGB : JCS_CMYK;
+  // Buffered mode gives the same pixels, and lets the caller stop between parts of the input.
+  j->info.buffered_image = jpeg_has_multiple_scans(&j->info);
+  jpeg_start_decompress(&j->info);
+  j->started = 1;
+}
+
+static refprep_jpeg_status read_scans(refprep_jpeg *j) {
+  enum { PIXELS_PER_CALL = 1 << 20 };
+  for (long done = 0; done < PIXELS_PER_CALL; done += 16L * j->info.image_width) {
+    if (jpeg_consume_input(&j->info) == JPEG_REACHED_EOI) {
+      check_scans(j);
+      jpeg_start_output(&j->info, j->info.input_scan_number);
+      return REFPREP_JPEG_OK;
+    }
+  }
+  return REFPREP_JPEG_MORE;
+}
+
+static void read_rows(refprep_jpeg *j, uint8_t *dst, size_t stride, int n) {
+  enum { BATCH = 32 };
+  JSAMPROW rows[BATCH];
+  for (int done = 0; done < n;) {
+    int count = n - done < BATCH ? n - done : BATCH;
+    for (int i = 0; i < count; i++) rows[i] = dst + (done + i) * stride;
+    for (int i = 0; i < count;) {
+      int got = jpeg_read_scanlines(&j->info, rows + i, count - i);
+      if (got == 0) fail(j, REFPREP_JPEG_CUT);
+      i += got;
+    }
+    done += count;
+  }
+}
+
+refprep_jpeg *refprep_jpeg_new(void) {
+  refprep_jpeg *j = calloc(1, sizeof *j);
+  if (!j) return NULL;
+  j->info.err = jpeg_std_error(&j->errors);
+  j->errors.error_exit = on_error;
+  j->errors.emit_message = on_message;
+  return j;
+}
+
+refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels) {
+  if (j->failure || setjmp(j->escape)) return return_file(j, j->failure);
+  borrow_file(j, file, size);
+  if (!j->started) read_headers(j, file, size, channels);
+  return return_file(j, j->info.buffered_image ? read_scans(j) : REFPREP_JPEG_OK);
+}
+
+refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size_t size, uint8_t *dst, size_t stride, int n) {
+  if (j->failure || setjmp(j->escape)) return return_file(j, j->failure);
+  borrow_file(j, file, size);
+  read_rows(j, dst, stride, n);
+  return return_file(j, REFPREP_JPEG_OK);
+}
+
+const char *refprep_jpeg_message(refprep_jpeg *j) { return j->message; }
+
+void refprep_jpeg_free(refprep_jpeg *j) {
+  jpeg_destroy_decompress(&j->info);
+  free(j);
+}

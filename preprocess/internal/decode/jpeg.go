@@ -1,0 +1,152 @@
+package decode
+
+/*
+#cgo pkg-config: libjpeg
+#cgo nocallback refprep_jpeg_start
+#cgo nocallback refprep_jpeg_read
+#include "jpeg.h"
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unsafe"
+
+	"github.com/refprep/refprep/internal/pool"
+)
+
+var errNoMemory = errors.New("a decoder could not allocate memory")
+
+// jpegRows gives rows of grey, RGB or CMYK, straight from libjpeg.
+type jpegRows struct {
+	ctx      context.Context
+	file     *jpegFile
+	channels int
+	decoder  *C.refprep_jpeg
+}
+
+func (f *jpegFile) start(ctx context.Context, channels int) (*jpegRows, error) {
+	r := &jpegRows{ctx, f, channels, C.refprep_jpeg_new()}
+	if r.decoder == nil {
+		return nil, errNoMemory
+	}
+	for {
+		status := C.refprep_jpeg_start(r.decoder, cBytes(f.data), C.size_t(len(f.data)), C.int(channels))
+		if status == C.REFPREP_JPEG_OK {
+			return r, nil
+		}
+		if err := r.errorOf(status); err != nil {
+			r.Close()
+			return nil, err
+		}
+	}
+}
+
+func (r *jpegRows) Read(dst []byte, stride, n int) error {
+	const rowsPerCall = 64
+	data := r.file.data
+	for y := 0; y < n; y += rowsPerCall {
+		count := min(n-y, rowsPerCall)
+		_ = dst[(y+count-1)*stride+r.channels*r.file.width-1] // C checks no bounds.
+		status := C.refprep_jpeg_read(r.decoder, cBytes(data), C.size_t(len(data)), cBytes(dst[y*stride:]), C.size_t(stride), C.int(count))
+		if err := r.errorOf(status); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *jpegRows) Close() {
+	if r.decoder != nil {
+		C.refprep_jpeg_free(r.decoder)
+		r.decoder = nil
+	}
+}
+
+// errorOf returns nil if decoding may go on.
+func (r *jpegRows) errorOf(status C.refprep_jpeg_status) error {
+	switch status {
+	case C.REFPREP_JPEG_OK, C.REFPREP_JPEG_MORE:
+		return r.ctx.Err()
+	case C.REFPREP_JPEG_CUT:
+		return cutShort(JPEG)
+	case C.REFPREP_JPEG_NO_MEMORY:
+		return errNoMemory
+	}
+	message := strings.TrimPrefix(C.GoString(C.refprep_jpeg_message(r.decoder)), "Corrupt JPEG data: ")
+	if status == C.REFPREP_JPEG_UNSUPPORTED {
+		return unsupported(JPEG, "a feature that libjpeg lacks (%s)", message)
+	}
+	return corrupt(JPEG, "%s", message)
+}
+
+func cBytes(b []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(b)) }
+
+func (f *jpegFile) rows(ctx context.Context, _ *[3]uint8) (Rows, error) {
+	return f.decode(ctx, 3, inkOpenCV)
+}
+
+func (f *jpegFile) raster(ctx context.Context) (*Raster, error) {
+	channels := f.rasterPixelBytes()
+	rows, err := f.decode(ctx, channels, inkPillow)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	r := &Raster{Width: f.width, Height: f.height, Channels: channels, Depth: 8, Pix: pool.Get(f.width * f.height * channels)}
+	if err := rows.Read(r.Pix, f.width*channels, f.height); err != nil {
+		r.Release()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (f *jpegFile) decode(ctx context.Context, channels int, rounding inkRounding) (Rows, error) {
+	if f.channels() == 4 {
+		channels = 4
+	}
+	rows, err := f.start(ctx, channels)
+	if err != nil {
+		return nil, err
+	}
+	if channels == 4 {
+		return &cmykRows{rows, make([]byte, 4*f.width), rounding}, nil
+	}
+	return rows, nil
+}
+
+// inkRounding says whose formula turns CMYK into RGB.
+type inkRounding int
+
+const (
+	inkOpenCV inkRounding = iota
+	inkPillow
+)
+
+// cmykRows turns libjpeg's CMYK, which is stored inverted, into RGB.
+type cmykRows struct {
+	*jpegRows
+	row      []byte
+	rounding inkRounding
+}
+
+func (r *cmykRows) Read(dst []byte, stride, n int) error {
+	for y := range n {
+		if err := r.jpegRows.Read(r.row, 0, 1); err != nil {
+			return err
+		}
+		for in, out := r.row, dst[y*stride:]; len(in) >= 4; in, out = in[4:], out[3:] {
+			k := uint32(in[3])
+			c, m, y := uint32(^in[0])*k, uint32(^in[1])*k, uint32(^in[2])*k
+			if r.rounding == inkPillow {
+				c, m, y = (c+127)/255, (m+127)/255, (y+127)/255
+			} else {
+				c, m, y = c>>8, m>>8, y>>8
+			}
+			out[2], out[1], out[0] = byte(k-y), byte(k-m), byte(k-c)
+		}
+	}
+	return nil
+}
