@@ -60,7 +60,9 @@ type Element interface {
 }
 
 // View returns data as elements of type T, without a copy.
-func View[T Element](data []byte) []T {
+func View[T Element](data []byte) []T { return elements[T](data) }
+
+func elements[T Element | uint32](data []byte) []T {
 	var element T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(element)))
 }
