@@ -63,7 +63,9 @@ const (
 )
 
 var openers = map[string]func(path string) (Store, error){
-	kindVOC: openVOC,
+	kindRefer:  openRefer,
+	kindClotho: openClotho,
+	kindVOC:    openVOC,
 }
 
 // Open mounts the store at path. Its errors are for the operator, and name the path.
