@@ -1,5 +1,7 @@
 package png
 
+//go:generate go run -C ../asmgen ./png -out ../png/kernels_amd64.s -stubs ../png/kernels_amd64.go -pkg png
+
 // The filters that a row may have.
 const (
 	filterNone = iota
@@ -9,33 +11,59 @@ const (
 	filterPaeth
 )
 
-func unfilter(filter byte, row, above []byte, step int) {
-	for i := range row {
-		var left, corner byte
-		if i >= step {
-			left, corner = row[i-step], above[i-step]
+// unfilter sets dst to src with its filter undone. Pixels are step bytes apart. No two rows may overlap.
+func unfilter(filter byte, dst, src, above []byte, step int) {
+	if filter == filterNone {
+		copy(dst, src)
+		return
+	}
+	unfilterGo(filter, dst, src, above, step, unfilterVector(filter, dst, src, above, step))
+}
+
+// unfilterGo does the bytes of dst from start on. It defines what the kernels must give.
+func unfilterGo(filter byte, dst, src, above []byte, step, start int) {
+	src, above = src[:len(dst)], above[:len(dst)]
+	if filter == filterUp {
+		for i := start; i < len(dst); i++ {
+			dst[i] = src[i] + above[i]
+		}
+		return
+	}
+	// Each byte of a pixel has its own chain of predictions, which can then stay in registers.
+	for first := start; first < start+step; first++ {
+		var left, corner int
+		if first >= step && first < len(dst) {
+			left, corner = int(dst[first-step]), int(above[first-step])
 		}
 		switch filter {
 		case filterSub:
-			row[i] += left
-		case filterUp:
-			row[i] += above[i]
+			for i := first; i < len(dst); i += step {
+				left += int(src[i])
+				dst[i] = byte(left)
+			}
 		case filterAverage:
-			row[i] += byte((int(left) + int(above[i])) / 2)
+			for i := first; i < len(dst); i += step {
+				dst[i] = src[i] + byte((left+int(above[i]))>>1)
+				left = int(dst[i])
+			}
 		case filterPaeth:
-			row[i] += paeth(left, above[i], corner)
+			for i := first; i < len(dst); i += step {
+				v := src[i] + byte(paeth(left, int(above[i]), corner))
+				dst[i], left, corner = v, int(v), int(above[i])
+			}
 		}
 	}
 }
 
-func paeth(left, above, corner byte) byte {
-	a, b := int(above)-int(corner), int(left)-int(corner)
-	toLeft, toAbove, toCorner := max(a, -a), max(b, -b), max(a+b, -a-b)
-	if toLeft <= min(toAbove, toCorner) {
-		return left
+// paeth returns the neighbour nearest to left + above - corner, in a form with few dependent steps.
+func paeth(left, above, corner int) int {
+	low, high, pivot := min(left, above), max(left, above), 3*corner-above-left
+	nearest := low
+	if high > pivot {
+		nearest = corner
 	}
-	if toAbove <= toCorner {
-		return above
+	if pivot <= low {
+		nearest = high
 	}
-	return corner
+	return nearest
 }

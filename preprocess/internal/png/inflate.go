@@ -2,56 +2,121 @@ package png
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/refprep/refprep/internal/pool"
+	"github.com/refprep/refprep/preprocess/internal/png/libdeflate"
 )
 
-type idatReader struct {
-	ctx        context.Context
-	body, rest []byte
-	err        error
+const (
+	// maxRatio is the most that deflate can shrink anything.
+	maxRatio = 1032
+	// maxSurplus is how much may follow the last row. libpng ignores any amount, but must inflate it all.
+	maxSurplus = 16 << 20
+)
+
+// runReader reads the zlib stream of a dataRun, and verifies each chunk as it comes to it.
+type runReader struct {
+	ctx            context.Context
+	unread, chunks []byte
+	err            error
 }
 
-func (r *idatReader) Read(p []byte) (int, error) {
-	for r.err = r.ctx.Err(); r.err == nil && len(r.body) == 0; {
-		c, rest, _ := cutChunk(r.rest)
-		if string(c.kind()) != "IDAT" {
+func (r *runReader) Read(p []byte) (int, error) {
+	for r.err == nil {
+		if r.err = r.ctx.Err(); r.err != nil {
+			break
+		}
+		if len(r.unread) > 0 {
+			n := copy(p, r.unread)
+			r.unread = r.unread[n:]
+			return n, nil
+		}
+		if len(r.chunks) == 0 {
 			return 0, io.EOF
 		}
-		r.body, r.rest, r.err = c.body(), rest, c.verify()
-	}
-	if r.err != nil {
-		return 0, r.err
-	}
-	n := copy(p, r.body)
-	r.body = r.body[n:]
-	return n, nil
-}
-
-type inflater struct {
-	source idatReader
-	zlib   io.Reader
-}
-
-func (z *inflater) read(p []byte) (err error) {
-	if z.zlib == nil {
-		if z.zlib, err = zlib.NewReader(&z.source); err != nil {
-			return z.explain(err)
+		var c chunk
+		if c, r.chunks, r.err = cutChunk(r.chunks); r.err == nil {
+			r.unread, r.err = c.compressed(), c.verify()
 		}
 	}
-	_, err = io.ReadFull(z.zlib, p)
-	return z.explain(err)
+	return 0, r.err
 }
 
-func (z *inflater) finish() error {
-	_, err := io.Copy(io.Discard, z.zlib)
-	return z.explain(err)
+// drain verifies the chunks that are left.
+func (r *runReader) drain() error {
+	_, err := io.Copy(io.Discard, r)
+	return err
 }
 
-func (z *inflater) explain(err error) error {
-	if err == nil || z.source.err != nil {
-		return z.source.err
+// inflateAtOnce reports whether libdeflate filled dst. If not, a stream can tell surplus from damage.
+func inflateAtOnce(ctx context.Context, dst []byte, run dataRun) bool {
+	joined := pool.Get(run.size)
+	defer pool.Put(joined)
+	source := runReader{ctx: ctx, chunks: run.chunks}
+	if _, err := io.ReadFull(&source, joined); err != nil || source.drain() != nil {
+		return false
 	}
-	return corrupt("has damaged pixel data")
+
+	// libdeflate cannot be interrupted, and a stream of tiny blocks can keep it busy for seconds.
+	// It is safe on any input, though, and gives up at the first block header that is all ones.
+	spoiled := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() {
+		defer close(spoiled)
+		for i := range joined {
+			joined[i] = 0xff
+		}
+	})
+	ok := libdeflate.Inflate(dst, joined)
+	if !spare() {
+		<-spoiled
+		return false
+	}
+	return ok
 }
+
+// stream inflates a dataRun piece by piece.
+type stream struct {
+	source   runReader
+	inflater io.Reader
+}
+
+func openStream(ctx context.Context, run dataRun) (*stream, error) {
+	s := &stream{source: runReader{ctx: ctx, chunks: run.chunks}}
+	var err error
+	s.inflater, err = zlib.NewReader(&s.source)
+	return s, s.explain(err)
+}
+
+func (s *stream) fill(dst []byte) error {
+	_, err := io.ReadFull(s.inflater, dst)
+	return s.explain(err)
+}
+
+// finish verifies the checksums that follow the last row.
+func (s *stream) finish() error {
+	surplus, err := io.Copy(io.Discard, io.LimitReader(s.inflater, maxSurplus+1))
+	if err != nil {
+		return s.explain(err)
+	}
+	if surplus > maxSurplus {
+		return corrupt("has far more pixels than its header declares")
+	}
+	return s.source.drain()
+}
+
+func (s *stream) explain(err error) error {
+	switch {
+	case err == nil || s.source.err != nil:
+		return s.source.err
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errTooFewPixels
+	default:
+		return corrupt("has damaged pixel data")
+	}
+}
+
+var errTooFewPixels = corrupt("has pixel data that ends early")

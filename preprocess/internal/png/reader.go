@@ -3,104 +3,181 @@ package png
 import (
 	"context"
 	"io"
+	"io/fs"
 
 	"github.com/refprep/refprep/internal/pool"
 )
 
+const (
+	// maxAtOnce is the most that goes through libdeflate, which is fast but holds every row: 50 megapixels of RGBA.
+	maxAtOnce = 192 << 20
+	// fixedMemory covers an inflater's window and tables, and the pool's smallest buffers.
+	fixedMemory = 256 << 10
+	// rowBuffers covers two rows for each pass, whose widths add up to under three rows, and three for the Reader.
+	rowBuffers = 9
+)
+
 // Reader gives the rows of a File from the top.
 type Reader struct {
-	file                        *File
-	inflater                    inflater
-	row, above, unpacked, whole []byte
-	y                           int
-	err                         error
+	ctx       context.Context
+	file      *File
+	maxAtOnce int
+	y         int
+	err       error
+
+	passes   []pass
+	stream   *stream   // Nil if all rows were inflated at the start.
+	unpacker *unpacker // Nil from 8 bits up.
+
+	streamed, converted, woven []byte // Rows.
+	borrowed                   [][]byte
 }
 
 // Memory is an upper bound on the bytes that an open Reader holds.
 func (f *File) Memory() int64 {
-	rows := 3.0
-	if f.interlaced {
-		rows += float64(f.Height)
+	held := rowBuffers * (f.Width + unpackSlack) * f.pixelBytes()
+	if size := filteredSize(f.passes()); size <= maxAtOnce {
+		held += size + f.pixels.size
+	} else if f.interlaced {
+		held += size
 	}
-	return int64(min(1<<62, 128<<10+1.25*rows*float64(f.Width*f.pixelBytes()+1)))
+	return int64(fixedMemory + held + held/4) // The pool rounds up by a quarter at most.
 }
 
-// Rows starts reading. The Reader stops with ctx's error once ctx is done, and must be closed.
+// Rows returns a Reader, which must be closed. It fails with ctx's error once ctx is done.
 func (f *File) Rows(ctx context.Context) *Reader {
-	n := f.Width*f.pixelBytes() + 1
-	r := &Reader{file: f, row: pool.Get(n), above: pool.Get(n), unpacked: pool.Get(n)}
-	r.inflater.source = idatReader{ctx: ctx, rest: f.pixels}
-	clear(r.row)
-	return r
+	return &Reader{ctx: ctx, file: f, maxAtOnce: maxAtOnce}
 }
 
 // Next returns the next row, which is read-only and valid until the next call, or io.EOF after the last.
-func (r *Reader) Next() (row []byte, err error) {
-	f := r.file
+//
+// A sample is one byte, or two in big-endian order at depth 16. Grey of under 8 bits is scaled to 0..255.
+// The checksums have been verified only once the last row has come without an error.
+func (r *Reader) Next() ([]byte, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	if r.y == f.Height {
-		return nil, io.EOF
-	}
-	if n := f.Width * f.pixelBytes(); f.interlaced {
-		if r.y == 0 {
-			r.err = r.deinterlace()
-		}
-		row = r.whole[r.y*n:][:n]
-	} else {
-		row, r.err = r.scan(f.Width)
-	}
-	if r.y++; r.y == f.Height && r.err == nil {
-		r.err = r.inflater.finish()
-	}
-	return row, r.err
-}
-
-func (r *Reader) deinterlace() error {
-	f := r.file
-	step := f.pixelBytes()
-	r.whole = pool.Get(f.Width * f.Height * step)
-	for _, p := range [][4]int{{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}} {
-		width := (f.Width - p[0] + p[2] - 1) / p[2]
-		clear(r.row)
-		for y := p[1]; y < f.Height && width > 0; y += p[3] {
-			row, err := r.scan(width)
-			if err != nil {
-				return err
-			}
-			for x := range width {
-				copy(r.whole[(y*f.Width+p[0]+x*p[2])*step:][:step], row[x*step:])
-			}
-		}
-	}
-	return nil
-}
-
-func (r *Reader) scan(width int) ([]byte, error) {
-	f := r.file
-	r.row, r.above = r.above, r.row
-	row := r.row[:1+f.storedBytes(width)]
-	if err := r.inflater.read(row); err != nil {
+	row, err := r.next()
+	if r.err = err; err != nil {
 		return nil, err
 	}
-	if row[0] > filterPaeth {
-		return nil, corrupt("has a row with an unknown filter")
-	}
-	unfilter(row[0], row[1:], r.above[1:], f.pixelBytes())
-	if f.Depth >= 8 {
-		return row[1:], nil
-	}
-	for x := range width {
-		r.unpacked[x] = row[1+x*f.Depth/8] << (x * f.Depth % 8) >> (8 - f.Depth) * f.sampleScale()
-	}
-	return r.unpacked[:width], nil
+	return row, nil
 }
 
 // Close gives back the Reader's memory.
 func (r *Reader) Close() {
-	for _, buffer := range [][]byte{r.row, r.above, r.unpacked, r.whole} {
+	for _, buffer := range r.borrowed {
 		pool.Put(buffer)
 	}
-	*r = Reader{err: io.ErrClosedPipe}
+	*r = Reader{err: fs.ErrClosed}
+}
+
+func (r *Reader) next() (row []byte, err error) {
+	if r.y == r.file.Height {
+		return nil, io.EOF
+	}
+	if err = r.ctx.Err(); err == nil && r.y == 0 {
+		err = r.start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range r.passes {
+		p := &r.passes[i]
+		if !p.crosses(r.y) {
+			continue
+		}
+		if row, err = r.readRow(p); err != nil {
+			return nil, err
+		}
+		if p.dx > 1 {
+			p.scatter(r.woven, row, r.file.pixelBytes())
+			row = r.woven
+		}
+	}
+	if r.y++; r.y == r.file.Height && r.stream != nil {
+		err = r.stream.finish()
+	}
+	return row, err
+}
+
+func (r *Reader) start() error {
+	f := r.file
+	r.passes = f.passes()
+	size := filteredSize(r.passes)
+	if size/maxRatio > f.pixels.size {
+		return errTooFewPixels
+	}
+	r.prepareRows()
+	// Each row of an interlaced image draws on several passes, so those cannot be streamed.
+	if size > r.maxAtOnce && !f.interlaced {
+		var err error
+		r.streamed = r.borrow(r.passes[0].stride)
+		r.stream, err = openStream(r.ctx, f.pixels)
+		return err
+	}
+	filtered := r.borrow(size)
+	for i, rest := 0, filtered; i < len(r.passes); i++ {
+		p := &r.passes[i]
+		p.unread, rest = rest[:p.stride*p.height], rest[p.stride*p.height:]
+	}
+	return r.inflateAll(filtered)
+}
+
+func (r *Reader) prepareRows() {
+	f := r.file
+	for i := range r.passes {
+		p := &r.passes[i]
+		p.row, p.above = r.borrow(p.stride-1), r.borrow(p.stride-1)
+		clear(p.row)
+	}
+	r.converted = r.borrow(f.Width*f.pixelBytes() + unpackSlack)
+	if f.interlaced {
+		r.woven = r.borrow(f.Width * f.pixelBytes())
+	}
+	if f.Depth < 8 {
+		r.unpacker = newUnpacker(f.Depth, f.sampleScale())
+	}
+}
+
+func (r *Reader) inflateAll(filtered []byte) error {
+	if len(filtered) <= r.maxAtOnce && inflateAtOnce(r.ctx, filtered, r.file.pixels) {
+		return nil
+	}
+	s, err := openStream(r.ctx, r.file.pixels)
+	if err != nil {
+		return err
+	}
+	if err := s.fill(filtered); err != nil {
+		return err
+	}
+	return s.finish()
+}
+
+// readRow returns the next row of a pass, in the samples that Next gives.
+func (r *Reader) readRow(p *pass) ([]byte, error) {
+	if r.stream != nil {
+		p.unread = r.streamed
+		if err := r.stream.fill(p.unread); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.advance(r.file.pixelBytes()); err != nil {
+		return nil, err
+	}
+	switch {
+	case r.unpacker != nil:
+		r.unpacker.unpack(r.converted, p.row)
+	case r.file.Depth == 16 && r.file.still != nil:
+		roundFrameSamples(r.converted, p.row)
+	default:
+		return p.row, nil
+	}
+	return r.converted[:p.width*r.file.pixelBytes()], nil
+}
+
+func (r *Reader) borrow(n int) []byte {
+	buffer := pool.Get(n)
+	r.borrowed = append(r.borrowed, buffer)
+	return buffer
 }
