@@ -1,0 +1,258 @@
+package preprocess
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Syntax is how an option's value is spelt, in the terms of JSON Schema.
+type Syntax struct {
+	// Type is "boolean", "integer", "string" or "array".
+	Type string
+	// Items is the type of a list's members, or of those of a string that may be sent as a list.
+	Items    string
+	Choices  []string
+	Min, Max int
+
+	set   func(o *Options, text string) error
+	value func(o *Options) any
+}
+
+// bind ties a parser and its inverse to a field of Options.
+func bind[T any](syntax Syntax, field func(*Options) *T, parse func(string) (T, error), show func(T) any) Syntax {
+	syntax.set = func(o *Options, text string) (err error) {
+		*field(o), err = parse(text)
+		return err
+	}
+	syntax.value = func(o *Options) any { return show(*field(o)) }
+	return syntax
+}
+
+func asIs[T any](value T) any { return value }
+
+// ParseBoolean reads true, 1 and on, or false, 0 and off, in any letter case.
+func ParseBoolean(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "1", "on":
+		return true, nil
+	case "false", "0", "off":
+		return false, nil
+	}
+	return false, errors.New("send true or false")
+}
+
+func boolean(field func(*Options) *bool) Syntax {
+	return bind(Syntax{Type: "boolean"}, field, ParseBoolean, asIs)
+}
+
+func autoOrBoolean(field func(*Options) *string) Syntax {
+	return bind(Syntax{Type: "string", Choices: []string{"auto", "true", "false"}}, field, func(text string) (string, error) {
+		if strings.EqualFold(text, "auto") {
+			return "auto", nil
+		}
+		on, err := ParseBoolean(text)
+		if err != nil {
+			return "", errors.New("send auto, true or false")
+		}
+		return strconv.FormatBool(on), nil
+	}, asIs)
+}
+
+// wholeNumber also reads 20.0, which is how some JSON writers spell 20.
+func wholeNumber(text string, least, most int) (int, bool) {
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || number != math.Trunc(number) || number < float64(least) || number > float64(most) {
+		return 0, false
+	}
+	return int(number), true
+}
+
+func integer(field func(*Options) *int, least, most int) Syntax {
+	return bind(Syntax{Type: "integer", Min: least, Max: most}, field, func(text string) (int, error) {
+		if n, ok := wholeNumber(text, least, most); ok {
+			return n, nil
+		}
+		return 0, fmt.Errorf("send a whole number from %d to %d", least, most)
+	}, asIs)
+}
+
+func choice[T ~string](field func(*Options) *T, values ...T) Syntax {
+	var names []string
+	for _, value := range values {
+		names = append(names, string(value))
+	}
+	return bind(Syntax{Type: "string", Choices: names}, field, func(text string) (T, error) {
+		if i := slices.Index(names, strings.ToLower(text)); i >= 0 {
+			return values[i], nil
+		}
+		return "", fmt.Errorf("send one of %s", strings.Join(names, ", "))
+	}, asIs)
+}
+
+// profileName leaves the name alone, since Profiles.Resolve has already acted on it.
+func profileName(field func(*Options) *string) Syntax {
+	return Syntax{
+		Type:  "string",
+		set:   func(*Options, string) error { return nil },
+		value: func(o *Options) any { return *field(o) },
+	}
+}
+
+func sides(field func(*Options) *size) Syntax {
+	return bind(Syntax{Type: "string"}, field, func(text string) (size, error) {
+		text = strings.ReplaceAll(strings.ToLower(text), "×", "x")
+		if text == "none" {
+			return size{}, nil
+		}
+		first, second, both := strings.Cut(text, "x")
+		if !both {
+			second = first
+		}
+		width, widthOK := wholeNumber(first, 1, math.MaxInt32)
+		height, heightOK := wholeNumber(second, 1, math.MaxInt32)
+		if !widthOK || !heightOK {
+			return size{}, errors.New("send a side (480), a width and a height (640x480), or none")
+		}
+		return size{width, height}, nil
+	}, func(s size) any {
+		switch {
+		case s == size{}:
+			return "none"
+		case s.width == s.height:
+			return strconv.Itoa(s.width)
+		}
+		return s.String()
+	})
+}
+
+func colour(field func(*Options) **[3]uint8) Syntax {
+	return bind(Syntax{Type: "string"}, field, func(text string) (*[3]uint8, error) {
+		if strings.EqualFold(text, "none") {
+			return nil, nil
+		}
+		rgb, err := hex.DecodeString(strings.TrimPrefix(text, "#"))
+		if err != nil || len(rgb) != 3 {
+			return nil, errors.New("send six hexadecimal digits (ffffff for white), or none")
+		}
+		return (*[3]uint8)(rgb), nil
+	}, func(rgb *[3]uint8) any {
+		if rgb == nil {
+			return "none"
+		}
+		return hex.EncodeToString(rgb[:])
+	})
+}
+
+func threshold(field func(*Options) *int) Syntax {
+	return bind(Syntax{Type: "string"}, field, func(text string) (int, error) {
+		if strings.EqualFold(text, "auto") {
+			return 0, nil
+		}
+		if number, err := strconv.ParseFloat(text, 64); err == nil && number >= 1 && number <= math.MaxUint16 {
+			return int(math.Ceil(number)), nil
+		}
+		return 0, errors.New("send auto, or a pixel value from 1 to 65535 (128 for half of an 8-bit range)")
+	}, func(value int) any {
+		if value == 0 {
+			return "auto"
+		}
+		return strconv.Itoa(value)
+	})
+}
+
+// SplitList returns the members of a comma-separated or JSON list.
+func SplitList(text string) []string {
+	var members []string
+	var values []any
+	if json.Unmarshal([]byte(text), &values) == nil {
+		for _, value := range values {
+			members = append(members, fmt.Sprint(value))
+		}
+		return members
+	}
+	for member := range strings.SplitSeq(text, ",") {
+		members = append(members, strings.TrimSpace(member))
+	}
+	return members
+}
+
+func perChannel(field func(*Options) *[3]float64) Syntax {
+	return bind(Syntax{Type: "array", Items: "number"}, field, func(text string) (values [3]float64, _ error) {
+		members := SplitList(text)
+		if len(members) != 1 && len(members) != 3 {
+			return values, errors.New("send three numbers with commas between them, or one for all channels")
+		}
+		for c := range values {
+			value, err := strconv.ParseFloat(members[c%len(members)], 64)
+			if err != nil || math.IsNaN(value) || math.Abs(value) > math.MaxFloat32 {
+				return values, errors.New("send finite numbers, such as 0.485,0.456,0.406")
+			}
+			values[c] = value
+		}
+		return values, nil
+	}, asIs)
+}
+
+func stepCounts(field func(*Options) *steps) Syntax {
+	return bind(Syntax{Type: "string", Items: "integer"}, field, func(text string) (steps, error) {
+		if rule := strings.ToLower(text); rule == "max" || rule == "min" {
+			return steps{rule: rule}, nil
+		}
+		if members := SplitList(text); len(members) == 2 {
+			in, inOK := wholeNumber(members[0], 1, 1<<53)
+			out, outOK := wholeNumber(members[1], 1, 1<<53)
+			if inOK && outOK {
+				return steps{in: in, out: out}, nil
+			}
+		}
+		return steps{}, errors.New("send max, min, or the lengths of features and tokens (1024,20)")
+	}, func(s steps) any {
+		if s.rule != "" {
+			return s.rule
+		}
+		return fmt.Sprintf("%d,%d", s.in, s.out)
+	})
+}
+
+func outputList(field func(*Options) *[]output) Syntax {
+	return bind(Syntax{Type: "array", Items: "string"}, field, parseOutputs, func(outputs []output) any {
+		entries := []string{}
+		for _, entry := range outputs {
+			if entry.name == entry.source {
+				entries = append(entries, entry.source)
+			} else {
+				entries = append(entries, entry.source+":"+entry.name)
+			}
+		}
+		return entries
+	})
+}
+
+func parseOutputs(text string) (outputs []output, _ error) {
+	if text == "" {
+		return nil, nil
+	}
+	for _, member := range SplitList(text) {
+		source, name, renamed := strings.Cut(member, ":")
+		source, name = strings.ToLower(strings.TrimSpace(source)), strings.TrimSpace(name)
+		if !renamed {
+			name = source
+		}
+		switch {
+		case name == "" || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+			return nil, errors.New("send TENSOR or TENSOR:NAME entries, with commas between them")
+		case name == "__metadata__":
+			return nil, errors.New("safetensors reserves the name __metadata__; choose another")
+		}
+		outputs = append(outputs, output{source, name})
+	}
+	return outputs, nil
+}
