@@ -6,12 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"sync"
-
-	"github.com/tidwall/pretty"
 )
 
 const (
@@ -34,8 +31,33 @@ func EncodeSummary(ctx context.Context, tensors []Tensor, meta, options json.Raw
 	}
 	compact := x.finish()
 	defer compact.Release()
-	// With no limit on the width, a list stays on one line unless it holds objects.
-	return Raw(pretty.PrettyOptions(bytes.Join(compact.parts, nil), &pretty.Options{Indent: "  ", Width: math.MaxInt32})), nil
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, bytes.Join(compact.parts, nil), "", "  "); err != nil {
+		return nil, fmt.Errorf("meta or options is not JSON: %w", err)
+	}
+	return Raw(append(joinFlatLists(indented.Bytes()), '\n')), nil
+}
+
+// joinFlatLists puts on one line each list of json.Indent's output that has one line for each item.
+func joinFlatLists(indented []byte) []byte {
+	out := make([]byte, 0, len(indented)+1)
+	var joined []byte
+	itemsStart := 0 // In out, while the innermost list is flat so far.
+	for line := range bytes.Lines(indented) {
+		switch item := bytes.TrimSpace(line); {
+		case bytes.HasSuffix(item, []byte("[")):
+			itemsStart, joined = len(out)+len(line), joined[:0]
+		case bytes.HasSuffix(item, []byte("{")):
+			itemsStart = 0
+		case itemsStart > 0 && item[0] == ']':
+			// The slice bounds drop the line break after "[" and the space before the first item.
+			out, line, itemsStart = append(out[:itemsStart-1], joined[1:]...), bytes.TrimLeft(line, " "), 0
+		case itemsStart > 0:
+			joined = append(append(joined, ' '), item...)
+		}
+		out = append(out, line...)
+	}
+	return out
 }
 
 func (x *text) summary(ctx context.Context, t Tensor) error {
