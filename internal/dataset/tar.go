@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 )
 
 // maxLinkHops ends a loop of links in a tar.
@@ -65,4 +66,16 @@ func (index tarIndex) find(archive io.ReaderAt, name string) *io.SectionReader {
 		name = member.link
 	}
 	return nil
+}
+
+// filesByStem returns the files whose names are prefix, a stem and suffix.
+func (index tarIndex) filesByStem(archive io.ReaderAt, prefix, suffix string) map[string]*io.SectionReader {
+	files := map[string]*io.SectionReader{}
+	for name := range index {
+		rest, hasPrefix := strings.CutPrefix(name, prefix)
+		if stem, hasSuffix := strings.CutSuffix(rest, suffix); hasPrefix && hasSuffix {
+			files[stem] = index.find(archive, name)
+		}
+	}
+	return files
 }

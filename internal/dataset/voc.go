@@ -16,8 +16,8 @@ import (
 
 const (
 	vocLists = "/ImageSets/Segmentation/"
-	// maxListBytes has room for 300,000 ids; VOC2012 has 2,913.
-	maxListBytes = 4 << 20
+	// maxListBytes has room for 80,000 ids; VOC2012 has 2,913.
+	maxListBytes = 1 << 20
 )
 
 // paddleModes maps the modes of Paddle's loader to the lists that it reads for them.
@@ -69,6 +69,8 @@ func indexVOC(archive *io.SectionReader) (map[string]*vocSplit, error) {
 	if err != nil {
 		return nil, err
 	}
+	images := index.filesByStem(archive, root+"/JPEGImages/", ".jpg")
+	labels := index.filesByStem(archive, root+"/SegmentationClass/", ".png")
 	splits := map[string]*vocSplit{}
 	for name := range maps.Values(paddleModes) {
 		list := index.find(archive, root+vocLists+name+".txt")
@@ -81,11 +83,7 @@ func indexVOC(archive *io.SectionReader) (map[string]*vocSplit, error) {
 		}
 		split := &vocSplit{name, make([]vocItem, len(ids))}
 		for i, id := range ids {
-			split.items[i] = vocItem{
-				id:    id,
-				image: index.find(archive, root+"/JPEGImages/"+id+".jpg"),
-				label: index.find(archive, root+"/SegmentationClass/"+id+".png"),
-			}
+			split.items[i] = vocItem{id, images[id], labels[id]}
 		}
 		splits[name] = split
 	}
