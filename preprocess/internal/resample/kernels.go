@@ -1,5 +1,7 @@
 package resample
 
+//go:generate go run -C ../asmgen ./resample -out ../resample/kernels_amd64.s -pkg resample
+
 // The kernels. The portable functions here define their results; a processor's own file may swap in faster ones.
 // Those work in whole blocks, so they may read and write a row's slack, and the rest of a strip that ends early.
 var (
@@ -23,13 +25,14 @@ const (
 
 	// blendAcross may transpose a strip piece by piece, so that its scratch stays in the first-level cache.
 	pieceInputs  = 256
-	pieceOutputs = 128
-	columnBytes  = channels * stripRows
+	pieceOutputs = 64
+	columnBytes  = channels * stripRows           // A pixel from each row of a strip.
+	blendedBytes = pieceOutputs * 2 * columnBytes // A piece's results, in words.
 )
 
 // acrossScratch returns the bytes that blendAcross needs for spans of up to maxPairs.
 func acrossScratch(maxPairs int) int {
-	return (pieceOutputs + 1 + pieceInputs + 2*maxPairs + 4) * columnBytes
+	return blendedBytes + (pieceInputs+2*maxPairs+8)*columnBytes // Rounding at a piece's ends adds fewer than 8.
 }
 
 // roundSum turns a sum of Pillow's weights times levels into a level.

@@ -20,11 +20,14 @@ type Norm struct {
 
 // Value returns the float32 value of level v in an output channel, rounded at each step as NumPy does.
 func (n Norm) Value(channel int, v uint8) float32 {
-	value := float32(v)
+	return (float32(v)/n.divisor() - n.Mean[channel]) / n.Std[channel]
+}
+
+func (n Norm) divisor() float32 {
 	if n.Rescale {
-		value /= 255
+		return 255
 	}
-	return (value - n.Mean[channel]) / n.Std[channel]
+	return 1
 }
 
 // sourceOf returns the RGB channel that an output channel comes from.
