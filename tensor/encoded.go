@@ -84,7 +84,7 @@ func quote(s string) string {
 	return string(quoted)
 }
 
-// sides returns a shape's sides, each followed by a comma but the last.
+// sides returns a shape's sides with commas between them.
 func sides(shape []int) string {
 	var list []byte
 	for i, side := range shape {

@@ -54,8 +54,8 @@ func appendFloat(dst []byte, v float32) []byte {
 // A formatter appends each element of data and a comma. dst has room for MaxTextBytes for each.
 type formatter func(dst, data []byte) ([]byte, error)
 
-func formatterFor(t Tensor) formatter {
-	switch t.DType {
+func formatterFor(dtype DType, cache *floatCache) formatter {
+	switch dtype {
 	case Uint8:
 		return appendIntegers[uint8]
 	case Int32:
@@ -63,9 +63,9 @@ func formatterFor(t Tensor) formatter {
 	case Int64:
 		return appendIntegers[int64]
 	case Float16:
-		return floatFormatter(t.Len(), halfValue)
+		return floatFormatter(cache, halfValue)
 	default:
-		return floatFormatter(t.Len(), math.Float32frombits)
+		return floatFormatter(cache, math.Float32frombits)
 	}
 }
 
@@ -102,80 +102,6 @@ func appendByteValues[T uint8 | int32 | int64](dst []byte, values []T) ([]byte, 
 		known := &byteTexts[uint8(v)]
 		*(*uint32)(unsafe.Add(start, n)) = known.text
 		n += int(known.length)
-	}
-	return dst[:n], nil
-}
-
-const (
-	cacheBits = 13
-	// maxCached covers the 3 x 256 values of a normalised image. Data with more is not worth caching.
-	maxCached = 1024
-	// minCachedLen is the least number of elements that repays setting up a cache.
-	minCachedLen = 2048
-)
-
-// floatCache is an open-addressed table from a float's bits to its text.
-// A free slot has length 0 and bits 0, so the text of 0 must be put in first.
-type floatCache [1 << cacheBits]struct {
-	text         [maxFloatText]byte
-	bits, length uint32
-}
-
-// slot returns where bits is, or else the free slot where it belongs.
-func (c *floatCache) slot(bits uint32) uint32 {
-	i := bits * 0x9e3779b1 >> (32 - cacheBits)
-	for c[i].bits != bits && c[i].length != 0 {
-		i = (i + 1) % uint32(len(c))
-	}
-	return i
-}
-
-func (c *floatCache) put(bits uint32, text []byte) {
-	entry := &c[c.slot(bits)]
-	entry.bits, entry.length = bits, uint32(copy(entry.text[:], text))
-}
-
-// floatFormatter formats each distinct value once, for as long as there are few of them.
-func floatFormatter[Bits uint16 | uint32](count int, value func(Bits) float32) formatter {
-	var cache *floatCache
-	room := 0
-	if count >= minCachedLen {
-		cache, room = new(floatCache), maxCached
-		cache.put(0, []byte("0,"))
-	}
-	return func(dst, data []byte) ([]byte, error) {
-		for values := elements[Bits](data); ; values = values[1:] {
-			if room > 0 {
-				dst, values = appendCached(dst, values, cache)
-			}
-			if len(values) == 0 {
-				return dst, nil
-			}
-			v, start := value(values[0]), len(dst)
-			if !isFinite(float64(v)) {
-				return dst, ErrNotFinite
-			}
-			dst = append(appendFloat(dst, v), ',')
-			if room > 0 {
-				cache.put(uint32(values[0]), dst[start:])
-				room--
-			}
-		}
-	}
-}
-
-// appendCached appends values up to the first that is not in cache, and returns the rest.
-func appendCached[Bits uint16 | uint32](dst []byte, values []Bits, cache *floatCache) ([]byte, []Bits) {
-	_ = dst[:len(dst)+maxFloatText*len(values)]
-	start, n := unsafe.Pointer(unsafe.SliceData(dst)), len(dst)
-	for i, bits := range values {
-		entry := &cache[cache.slot(uint32(bits))]
-		if entry.length == 0 {
-			return dst[:n], values[i:]
-		}
-		text := entry.text
-		*(*[maxFloatText]byte)(unsafe.Add(start, n)) = text
-		n += int(entry.length)
 	}
 	return dst[:n], nil
 }

@@ -59,7 +59,9 @@ func (x *text) comma(i int) {
 // data writes t's elements as a flat list.
 func (x *text) data(ctx context.Context, t Tensor) error {
 	x.printf("[")
-	format, widest, size := formatterFor(t), MaxTextBytes(t.DType), t.DType.Size()
+	cache := cacheFor(t)
+	defer cache.release()
+	format, widest, size := formatterFor(t.DType, cache), MaxTextBytes(t.DType), t.DType.Size()
 	for rest := t.Data; len(rest) > 0; {
 		err := ctx.Err()
 		if err != nil {

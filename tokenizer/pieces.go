@@ -7,7 +7,7 @@ const (
 	// maxWordRunes is the longest word that BERT splits; a longer one is unknown.
 	maxWordRunes = 100
 	// maxModelRunes is the longest word that goes to the WordPiece model, whose time grows with the cube of the length.
-	maxModelRunes = 16
+	maxModelRunes = 12
 )
 
 // appendPieces appends the ids of a word's pieces, longest match first.

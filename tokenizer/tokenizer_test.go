@@ -156,6 +156,7 @@ func BenchmarkEncode(b *testing.B) {
 		"misspelled": "teh giraffe in the backround",
 		"cyrillic":   "собака слева от стола",
 		"junk":       strings.Repeat("qzxjv", 20),
+		"unknown":    strings.Repeat("qzxjvqzxjvq🐕 ", 500),
 	} {
 		b.Run(name, func(b *testing.B) {
 			tok, ids := Default(), make([]int32, 0, 512)

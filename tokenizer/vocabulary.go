@@ -42,6 +42,8 @@ func New(vocab []byte, lowercase bool) (*Tokenizer, error) {
 func fromLines(lines string, lowercase bool) (*Tokenizer, error) {
 	count := strings.Count(lines, "\n") + 1
 	t := &Tokenizer{lowercase: lowercase, tokens: make([]string, 0, count), ids: make(model.Vocab, count)}
+	// The model shares the map. Built before it is filled, it skips a reverse map that takes longer than all the rest.
+	t.model = wordpiece.NewWordPieceBuilder().Vocab(&t.ids).Build()
 	for line := range strings.Lines(lines) {
 		token := strings.TrimRightFunc(line, unicode.IsSpace)
 		t.ids[token] = len(t.tokens) // Of repeated tokens the last wins, as in Hugging Face.
@@ -69,6 +71,5 @@ func fromLines(lines string, lowercase bool) (*Tokenizer, error) {
 	if _, ok := t.ids["[MASK]"]; ok {
 		special("[MASK]")
 	}
-	t.model = wordpiece.NewWordPieceBuilder().Vocab(&t.ids).Build()
 	return t, nil
 }
