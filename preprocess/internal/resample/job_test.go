@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -63,8 +66,16 @@ func (f sourceFunc) Read(dst []byte, stride, n int) error { return f(dst, stride
 
 func ignoreRow(int, []byte) {}
 
-// resizeNoise runs j in dirty buffers, and checks that it reads and emits each row once.
-func resizeNoise(t *testing.T, j Job, overlap bool, dirt byte) []byte {
+// checkProperty is rapid.Check with a fixed seed, unless -rapid.seed gives another.
+func checkProperty(t *testing.T, property func(*rapid.T)) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
+	}
+	rapid.Check(t, property)
+}
+
+// resize runs j in dirty buffers, and checks that it reads and emits each row once.
+func resize(t rapid.TB, j Job, unread []byte, overlap bool, dirt byte) []byte {
 	t.Helper()
 	passes, place := j.plan()
 	_, scratch, _ := j.layout(passes, place, overlap)
@@ -75,7 +86,6 @@ func resizeNoise(t *testing.T, j Job, overlap bool, dirt byte) []byte {
 	}
 	pool.Put(dirty)
 
-	unread := noise(j.Width, j.Height)
 	src := sourceFunc(func(dst []byte, stride, n int) error {
 		for i := range n {
 			unread = unread[copy(dst[i*stride:], unread[:j.Width*channels]):]
@@ -83,7 +93,7 @@ func resizeNoise(t *testing.T, j Job, overlap bool, dirt byte) []byte {
 		return nil
 	})
 	rows := make([][]byte, j.OutHeight)
-	err := j.Run(t.Context(), src, overlap, func(y int, rgb []byte) {
+	err := j.Run(context.Background(), src, overlap, func(y int, rgb []byte) {
 		if rows[y] != nil || len(rgb) != j.OutWidth*channels {
 			t.Fatalf("%+v: row %d came twice, or with %d bytes", j, y, len(rgb))
 		}
@@ -99,11 +109,32 @@ func TestRunMatchesLibraries(t *testing.T) {
 	for _, c := range loadCases(t).Resize {
 		j := Job{c.Job[0], c.Job[1], c.Job[2], c.Job[3], c.Job[4], Filter(c.Job[5]), c.Job[6] == 1}
 		for overlap, dirt := range map[bool]byte{false: 0xff, true: 0x5a} {
-			if crc32.ChecksumIEEE(resizeNoise(t, j, overlap, dirt)) != c.CRC {
+			if crc32.ChecksumIEEE(resize(t, j, noise(j.Width, j.Height), overlap, dirt)) != c.CRC {
 				t.Errorf("%+v, overlap %v: pixels differ", j, overlap)
 			}
 		}
 	}
+}
+
+func TestOrientingFirstGivesTheSamePixels(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
+		side := func(name string) int { return rapid.IntRange(1, 400).Draw(t, name) }
+		j := Job{Width: side("width"), Height: side("height"), OutWidth: side("outWidth"), OutHeight: side("outHeight")}
+		j.Orientation, j.Filter = rapid.IntRange(2, 8).Draw(t, "orientation"), Filter(rapid.IntRange(0, 2).Draw(t, "filter"))
+		upright := j
+		upright.Orientation = 1
+		if j.Orientation > 4 {
+			upright.Width, upright.Height = j.Height, j.Width
+		}
+		orient := j
+		orient.OutWidth, orient.OutHeight = upright.Width, upright.Height
+
+		stored := noise(j.Width, j.Height)
+		want := resize(t, upright, resize(t, orient, stored, false, 0), false, 0)
+		if !slices.Equal(resize(t, j, stored, true, 0xff), want) {
+			t.Fatal("pixels differ")
+		}
+	})
 }
 
 func TestNearestMatchesLibraries(t *testing.T) {
