@@ -4,6 +4,7 @@ package decode
 
 import (
 	"context"
+	"errors"
 
 	"github.com/refprep/refprep/internal/fault"
 )
@@ -41,7 +42,6 @@ type Image struct {
 // file is what each format implements.
 type file interface {
 	rows(ctx context.Context, background *[3]uint8) (Rows, error)
-	// raster gives the file's own samples.
 	raster(ctx context.Context) (*Raster, error)
 	// memory bounds what rows and raster work with, the raster's Pix aside.
 	memory() int64
@@ -69,8 +69,18 @@ func Open(data []byte, maxScans int) (*Image, error) {
 	switch format {
 	case JPEG:
 		err = openJPEG(im, data, maxScans)
-	default:
-		err = unsupported(format, "this format")
+	case PNG:
+		err = openPNG(im, data)
+	case WebP:
+		err = openWebP(im, data)
+	case GIF:
+		err = openGIF(im, data)
+	case BMP:
+		err = openBMP(im, data)
+	case TIFF:
+		err = openTIFF(im, data)
+	case HEIC, AVIF:
+		err = openHEIF(im, data)
 	}
 	if err != nil {
 		return nil, err
@@ -115,6 +125,8 @@ var formatNames = map[Format]string{
 	JPEG: "JPEG", PNG: "PNG", WebP: "WebP", GIF: "GIF", BMP: "BMP", TIFF: "TIFF", HEIC: "HEIC", AVIF: "AVIF",
 }
 
+var errNoMemory = errors.New("a decoder could not allocate memory")
+
 func corrupt(format Format, cause string, args ...any) error {
 	return fault.New(fault.CorruptImage,
 		"the "+formatNames[format]+" file is damaged: "+cause+"; send an intact copy", args...)
@@ -126,5 +138,5 @@ func cutShort(format Format) error {
 
 func unsupported(format Format, feature string, args ...any) error {
 	return fault.New(fault.UnsupportedFormat,
-		"a "+formatNames[format]+" file with "+feature+" is not supported; convert it to an 8-bit PNG or JPEG", args...)
+		formatNames[format]+" with "+feature+" is not supported; convert it to an 8-bit PNG or JPEG", args...)
 }

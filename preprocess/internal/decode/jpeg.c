@@ -18,14 +18,15 @@ struct refprep_jpeg {
   struct jpeg_source_mgr source;
   jmp_buf escape;
   refprep_jpeg_status failure;
-  size_t consumed;
-  const uint8_t *file;
-  int started, ran_out, in_scan;
+  const uint8_t *file;  // Set only during a call.
+  size_t size;
+  size_t checked;  // Where the search for padding goes on.
+  int started, ran_out, in_scan, finishing;
   char message[JMSG_LENGTH_MAX];
 };
 
 static void fail(refprep_jpeg *j, refprep_jpeg_status status) {
-  j->failure = j->ran_out ? REFPREP_JPEG_CUT : status;
+  j->failure = j->finishing ? REFPREP_JPEG_OK : j->ran_out ? REFPREP_JPEG_CUT : status;
   longjmp(j->escape, 1);
 }
 
@@ -42,24 +43,54 @@ static void on_error(j_common_ptr info) {
     case JERR_NOT_COMPILED:
       fail(j, REFPREP_JPEG_UNSUPPORTED);
       break;
-    case JWRN_HIT_MARKER:
-      fail(j, REFPREP_JPEG_CUT);
-      break;
     default:
       fail(j, REFPREP_JPEG_DAMAGED);
   }
 }
 
+static size_t position(refprep_jpeg *j) { return j->ran_out ? j->size : j->size - j->source.bytes_in_buffer; }
+
+// Tells padding (bytes 00 and FF before markers) from the bytes that a damaged scan leaves undecoded.
+// libjpeg's count may have built up over several restart intervals.
+static int is_padding(refprep_jpeg *j, size_t count, int marker) {
+  enum { READ_AHEAD = 8 };  // So many bytes can be left over without any warning.
+  size_t padding = 0, run = 0, end = position(j);
+  for (size_t i = j->checked; i < end; i++) {
+    if (j->file[i] == 0x00 || j->file[i] == 0xFF) {
+      run++;
+      continue;
+    }
+    if (run > 0 && j->file[i - 1] == 0xFF) padding += run - 1;
+    run = 0;
+  }
+  j->checked = end;
+  if (run > count + 4 * READ_AHEAD) return 0;  // A zeroed part of the file was decoded as pixels.
+  int before_restart = marker >= JPEG_RST0 && marker <= JPEG_RST0 + 7;
+  return count <= padding + run + (before_restart ? READ_AHEAD : 0);
+}
+
 static void on_message(j_common_ptr info, int level) {
-  if (level >= 0) return;  // A trace, not a warning.
+  refprep_jpeg *j = (refprep_jpeg *)info;
+  const int *values = info->err->msg_parm.i;
   switch (info->err->msg_code) {
+    case JTRC_SOS_PARAMS:
+      j->in_scan = 1;
+      j->checked = position(j);
+      return;
+    case JTRC_RST:
+    case JTRC_PARMLESS_MARKER:
+      return;
     case JWRN_EXTRANEOUS_DATA:
+      if (!j->in_scan || (!j->ran_out && is_padding(j, (unsigned)values[0], values[1]))) return;
+      j->finishing = 0;
+      break;
     case JWRN_ADOBE_XFORM:
     case JWRN_JFIF_MAJOR:
     case JWRN_NOT_SEQUENTIAL:
       return;
   }
-  on_error(info);
+  if (level < 0) on_error(info);
+  j->in_scan = 0;  // Any other trace is of a segment.
 }
 
 static void do_nothing(j_decompress_ptr info) { (void)info; }
@@ -85,10 +116,13 @@ static void skip(j_decompress_ptr info, long n) {
 }
 
 static void borrow_file(refprep_jpeg *j, const uint8_t *file, size_t size) {
+  j->file = file;
+  j->size = size;
   if (!j->ran_out) j->source.next_input_byte = file + size - j->source.bytes_in_buffer;
 }
 
 static refprep_jpeg_status return_file(refprep_jpeg *j, refprep_jpeg_status status) {
+  j->file = NULL;
   if (!j->ran_out) j->source.next_input_byte = NULL;
   return status;
 }
@@ -162,6 +196,11 @@ refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size
   if (j->failure || setjmp(j->escape)) return return_file(j, j->failure);
   borrow_file(j, file, size);
   read_rows(j, dst, stride, n);
+  if (!j->info.buffered_image && j->info.output_scanline == j->info.output_height) {
+    // Look for bytes left over. Once a Huffman scan is whole, a fault in the segments after it does no harm.
+    j->finishing = !j->info.arith_code;
+    jpeg_finish_decompress(&j->info);
+  }
   return return_file(j, REFPREP_JPEG_OK);
 }
 

@@ -10,14 +10,11 @@ import "C"
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"unsafe"
 
 	"github.com/refprep/refprep/internal/pool"
 )
-
-var errNoMemory = errors.New("a decoder could not allocate memory")
 
 // jpegRows gives rows of grey, RGB or CMYK, straight from libjpeg.
 type jpegRows struct {

@@ -1,7 +1,10 @@
 package decode
 
 import (
+	"context"
+	"encoding/binary"
 	"image/color"
+	"slices"
 
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -27,3 +30,73 @@ func (r *Raster) Release() {
 	pool.Put(r.Pix)
 	r.Pix = nil
 }
+
+func (r *Raster) pixelBytes() int { return r.Channels * ceilDiv(r.Depth, 8) }
+
+func (r *Raster) rowBytes() int { return r.Width * r.pixelBytes() }
+
+// sampleRows gives rows as Raster.Pix holds them. A row is valid until the next call.
+type sampleRows interface {
+	Next() ([]byte, error)
+	Close()
+}
+
+// collect reads and closes src, whose rows are laid out as layout says.
+func collect(ctx context.Context, layout Raster, src sampleRows) (*Raster, error) {
+	defer src.Close()
+	size := layout.rowBytes()
+	layout.Pix = pool.Get(size * layout.Height)
+	for y := range layout.Height {
+		row, err := src.Next()
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			layout.Release()
+			return nil, err
+		}
+		copy(layout.Pix[y*size:][:size], row)
+	}
+	return &layout, nil
+}
+
+// wholeImage gives the rows of an image that was decoded at once.
+type wholeImage struct {
+	pix       []byte
+	stride, y int
+	release   func()
+}
+
+func rowsOf(r *Raster) *wholeImage {
+	return &wholeImage{pix: r.Pix, stride: r.rowBytes(), release: r.Release}
+}
+
+func (w *wholeImage) Next() ([]byte, error) {
+	w.y++
+	return w.pix[(w.y-1)*w.stride:], nil
+}
+
+func (w *wholeImage) Close() {
+	if w.release != nil {
+		w.release()
+	}
+	*w = wholeImage{}
+}
+
+// unpack spreads samples of 1, 2 or 4 bits over the bytes of dst, times scale.
+func unpack(dst, src []byte, depth int, scale byte) {
+	if depth == 1 {
+		for ; len(dst) >= 8; dst, src = dst[8:], src[1:] {
+			// The product holds the byte's bits, first to last, at the top of eight bytes.
+			bits := uint64(src[0]) * 0x8040201008040201 >> 7 & 0x0101010101010101
+			binary.LittleEndian.PutUint64(dst, bits*uint64(scale))
+		}
+	}
+	for x := range dst {
+		bit := uint(x * depth)
+		dst[x] = src[bit/8] << (bit % 8) >> (uint(8-depth) % 8) * scale
+	}
+}
+
+// blackPalette returns a palette that covers every byte, for a file's colours to be written over.
+func blackPalette() []color.NRGBA { return slices.Repeat([]color.NRGBA{{A: 255}}, 256) }
