@@ -72,10 +72,12 @@ func (in *input) skipLong(n uint64) bool {
 	return true
 }
 
-// uint reads a little-endian number of up to 8 bytes.
-func (in *input) uint(size uint64) uint64 {
+func (in *input) uint(size uint64) uint64 { return littleEndian(in.take(size)) }
+
+// littleEndian reads a number of up to 8 bytes.
+func littleEndian(number []byte) uint64 {
 	var wide [8]byte
-	copy(wide[:], in.take(size))
+	copy(wide[:], number)
 	return le.Uint64(wide[:])
 }
 

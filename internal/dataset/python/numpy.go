@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"regexp"
-	"slices"
 )
 
 // maxDimensions is NumPy's own limit.
@@ -82,12 +82,11 @@ func (a Array) Int64s() ([]int64, error) {
 	}
 	values := make([]int64, a.Shape[0])
 	for i := range values {
-		var wide [8]byte
-		copy(wide[:size], a.Data[i*size:])
+		element := littleEndian(a.Data[i*size:][:size])
 		if bigEndian {
-			slices.Reverse(wide[:size])
+			element = bits.ReverseBytes64(element) >> (64 - 8*size)
 		}
-		values[i] = int64(le.Uint64(wide[:]))
+		values[i] = int64(element)
 		if signed {
 			values[i] = signExtend(values[i], size)
 		} else if values[i] < 0 {

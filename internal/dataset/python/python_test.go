@@ -2,7 +2,6 @@ package python
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
@@ -207,8 +206,10 @@ func TestSkimReadsAroundLongStrings(t *testing.T) {
 }
 
 func TestLatin1AgreesWithUTF8(t *testing.T) {
-	for pair := range 1 << 16 {
-		encoded := binary.BigEndian.AppendUint16(nil, uint16(pair))
+	// Every pair of bytes: alone, inside a word, ending one, and across two.
+	prefixes := []string{"", "éa", "aÿ§b", "éèaÿ"}
+	for i := range len(prefixes) << 16 {
+		encoded := le.AppendUint16([]byte(prefixes[i>>16]), uint16(i))
 		var want []byte
 		wantOK := true
 		for _, r := range string(encoded) {

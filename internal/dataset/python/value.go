@@ -134,21 +134,3 @@ func Bytes(v Value) ([]byte, bool) {
 	data, ok := v.([]byte)
 	return data, ok
 }
-
-// latin1 returns the code points of a text, if all are below 256.
-//
-// Half the bytes of a JPEG take two here, at random, so the loop avoids branching on them.
-func latin1(encoded text) ([]byte, bool) {
-	decoded := make([]byte, len(encoded))
-	var n int
-	var previous, bad byte
-	for _, b := range encoded {
-		isLead, afterLead := (b>>7)&(b>>6), (previous>>7)&(previous>>6)
-		isTail := b>>7 ^ isLead
-		bad |= isTail ^ afterLead | -isLead&(b&0xFE^0xC2)
-		decoded[n] = b | previous&afterLead<<6
-		n += int(isLead ^ 1)
-		previous = b
-	}
-	return decoded[:n], bad == 0 && previous < 0xC0
-}
