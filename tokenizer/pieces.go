@@ -6,8 +6,8 @@ const (
 	continuation = "##"
 	// maxWordRunes is the longest word that BERT splits; a longer one is unknown.
 	maxWordRunes = 100
-	// maxModelRunes is the longest word that goes to the WordPiece model, whose time grows with the cube of the length.
-	maxModelRunes = 12
+	// maxModelBytes is the longest word that goes to the WordPiece model.
+	maxModelBytes = 12
 )
 
 // appendPieces appends the ids of a word's pieces, longest match first.
@@ -18,8 +18,10 @@ func (t *Tokenizer) appendPieces(ids []int32, word []byte) []int32 {
 	if id, ok := t.ids[string(word)]; ok {
 		return append(ids, int32(id))
 	}
-	if utf8.RuneCount(word) > maxModelRunes {
-		return t.appendLongWord(ids, word)
+	// The model formats a string for every piece that might start at each place. That is slow for long words,
+	// and for other scripts, whose pieces are mostly single letters.
+	if len(word) > maxModelBytes || utf8.RuneCount(word) != len(word) {
+		return t.appendBoundedPieces(ids, word)
 	}
 	pieces, _ := t.model.Tokenize(string(word)) // It fails only without [UNK], which New requires.
 	for _, piece := range pieces {
@@ -28,8 +30,8 @@ func (t *Tokenizer) appendPieces(ids []int32, word []byte) []int32 {
 	return ids
 }
 
-// appendLongWord gives the model's result in linear time, by trying no piece longer than the vocabulary's longest.
-func (t *Tokenizer) appendLongWord(ids []int32, word []byte) []int32 {
+// appendBoundedPieces gives the model's result in linear time: it tries no piece longer than the vocabulary's longest.
+func (t *Tokenizer) appendBoundedPieces(ids []int32, word []byte) []int32 {
 	var buffer [wordBufferBytes]byte
 	start, prefix, longest := len(ids), buffer[:0], t.longestToken
 	for len(word) > 0 {

@@ -128,7 +128,7 @@ func TestAnyTextIsCutFromItsWholeEncoding(t *testing.T) {
 	})
 }
 
-func TestLongWordsSplitAsTheModelDoes(t *testing.T) {
+func TestBoundedPiecesAreTheModels(t *testing.T) {
 	tok := Default()
 	part := rapid.SampledFrom([]string{"a", "qz", "ing", "filtration", "telecommunications", "я", "ᄀ", "7", "🐕"})
 	rapid.Check(t, func(t *rapid.T) {
@@ -137,7 +137,7 @@ func TestLongWordsSplitAsTheModelDoes(t *testing.T) {
 		for _, piece := range must(tok.model.Tokenize(word)) {
 			want = append(want, int32(piece.Id))
 		}
-		if got := tok.appendLongWord(nil, []byte(word)); !slices.Equal(got, want) {
+		if got := tok.appendBoundedPieces(nil, []byte(word)); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
@@ -153,7 +153,7 @@ func TestKnownWordsNeedNoAllocation(t *testing.T) {
 func BenchmarkEncode(b *testing.B) {
 	for name, text := range map[string]string{
 		"plain":      "the man in a blue shirt on the left",
-		"misspelled": "teh giraffe in the backround",
+		"misspelled": "the girafe in the bakground",
 		"cyrillic":   "собака слева от стола",
 		"junk":       strings.Repeat("qzxjv", 20),
 		"unknown":    strings.Repeat("qzxjvqzxjvq🐕 ", 500),
