@@ -127,11 +127,14 @@ static refprep_jpeg_status return_file(refprep_jpeg *j, refprep_jpeg_status stat
   return status;
 }
 
-// libjpeg does not warn of missing scans. With an end marker, an encoder may have left detail out on purpose.
+// libjpeg does not warn of missing scans. With an end marker, an encoder may have left fine detail out on purpose,
+// but not the coarse coefficients, which libjpeg would guess, and each version differently.
 static void check_scans(refprep_jpeg *j) {
+  enum { COARSE = 10 };
+  int needed = !j->info.progressive_mode ? 0 : j->ran_out ? DCTSIZE2 : COARSE;
   for (int c = 0; c < j->info.num_components; c++) {
     if (!j->info.comp_info[c].quant_table) fail(j, REFPREP_JPEG_CUT);
-    for (int k = 0; j->ran_out && j->info.progressive_mode && k < DCTSIZE2; k++) {
+    for (int k = 0; k < needed; k++) {
       if (j->info.coef_bits[c][k] != 0) fail(j, REFPREP_JPEG_CUT);
     }
   }

@@ -217,7 +217,9 @@ func (f *tiffFile) ownSamples() (Raster, convertRow) {
 	switch {
 	case f.photometric == tiffCMYK:
 		layout.Channels = 3
-		return layout, multiplyInks
+		return layout, multiplyInks(127)
+	case f.photometric == tiffWhiteIsZero && f.depth == 16: // Pillow keeps these as stored.
+		return layout, func(dst, src []byte) { invert(dst[:copy(dst, src)]) }
 	case f.photometric == tiffPalette && f.hasAlpha():
 		layout.Channels = 4
 		return layout, paletteWithAlpha(f.palette())
@@ -276,7 +278,8 @@ func (f *tiffFile) libtiffSamples() (Raster, convertRow) {
 	layout := f.stored()
 	switch {
 	case f.photometric == tiffCMYK:
-		return f.ownSamples()
+		layout.Channels = 3
+		return layout, multiplyInks(0)
 	case f.photometric == tiffPalette:
 		layout.Channels, layout.Palette = 1, f.palette()
 		if f.samples > 1 {

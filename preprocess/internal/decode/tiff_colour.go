@@ -35,10 +35,14 @@ func roundTo8(dst, src []byte) {
 	}
 }
 
-func multiplyInks(dst, src []byte) {
-	for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
-		k := uint32(^src[3])
-		dst[0], dst[1], dst[2] = byte(k*uint32(^src[0])/255), byte(k*uint32(^src[1])/255), byte(k*uint32(^src[2])/255)
+// multiplyInks turns CMYK into RGB, adding bias before it divides.
+func multiplyInks(bias uint32) convertRow {
+	return func(dst, src []byte) {
+		for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
+			for c, ink := range src[:3] {
+				dst[c] = byte((uint32(^src[3])*uint32(^ink) + bias) / 255)
+			}
+		}
 	}
 }
 
