@@ -76,9 +76,12 @@ func (j Job) plan() ([]pass, placement) {
 func (j Job) layout(passes []pass, place placement, overlap bool) (windows []windowSize, scratch, heap int) {
 	width, height := j.Width, j.Height
 	add := func(n needs) {
-		size := sizeWindow(width, height, n.reach, overlap && windows == nil)
+		size := sizeWindow(width, height, n.reach)
+		if windows == nil {
+			size = size.forDecoder(overlap)
+		}
 		windows = append(windows, size)
-		scratch += size.bytes() + roundUp(n.scratch, cacheLine)
+		scratch += roundUp(size.bytes(), cacheLine) + roundUp(n.scratch, cacheLine)
 		heap += n.heap
 		width, height = n.width, n.height
 	}
@@ -113,7 +116,8 @@ func (j Job) Run(ctx context.Context, src Source, overlap bool, emit func(y int,
 
 	stored := windows[0].open(ctx, src, take(windows[0].bytes()))
 	if overlap {
-		defer stored.readAhead()()
+		stored.ahead = readAhead(stored)
+		defer stored.ahead.stop()
 	}
 	rows := stored
 	for i, p := range passes {

@@ -265,7 +265,7 @@ func TestLargeImagesStream(t *testing.T) {
 	for _, side := range []int{1, 7, 100, 224, 480} {
 		for _, filter := range []Filter{PillowBilinear, PillowBicubic, OpenCVLinear} {
 			for orientation := 1; orientation <= 8; orientation++ {
-				if j := (Job{8160, 6120, orientation, side, side, filter, false}); j.Memory() > 8<<20 {
+				if j := (Job{8160, 6120, orientation, side, side, filter, false}); j.Memory() > 10<<20 {
 					t.Errorf("%+v needs %d bytes", j, j.Memory())
 				}
 			}

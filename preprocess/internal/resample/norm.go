@@ -20,14 +20,11 @@ type Norm struct {
 
 // Value returns the float32 value of level v in an output channel, rounded at each step as NumPy does.
 func (n Norm) Value(channel int, v uint8) float32 {
-	return (float32(v)/n.divisor() - n.Mean[channel]) / n.Std[channel]
-}
-
-func (n Norm) divisor() float32 {
+	value := float32(v)
 	if n.Rescale {
-		return 255
+		value /= 255
 	}
-	return 1
+	return (value - n.Mean[channel]) / n.Std[channel]
 }
 
 // sourceOf returns the RGB channel that an output channel comes from.

@@ -4,24 +4,17 @@ package resample
 
 import "bytes"
 
-// A reciprocal is 1/d as the sum of two float32s, for each of a vector's 8 values.
-// Multiplying by it is quicker than dividing, and nearly always rounds alike.
-type reciprocal struct{ high, low [8]float32 }
-
-func (r *reciprocal) set(i int, d float32) {
-	exact := 1 / float64(d)
-	r.high[i] = float32(exact)
-	r.low[i] = float32(exact - float64(r.high[i]))
-}
-
 // A normProgram tells the kernels how to make three vectors of values from 8 pixels. They know its layout.
+//
+// They do without division. To rescale level v, they repeat it in three bytes and add boost times that,
+// which rounds to v/255 in units of 2^-24. Then they multiply by 1/std, kept as the sum of two float32s,
+// which nearly always rounds as dividing does.
 type normProgram struct {
 	vectors [3]struct {
-		shuffle    [8][4]byte
-		mean       [8]float32
-		inverseStd reciprocal
+		shuffle                       [8][4]byte
+		mean, inverseHigh, inverseLow [8]float32
 	}
-	rescale     reciprocal
+	boost       float32
 	laneOffsets [3][2]byte // Where each half of each vector loads its 16 bytes.
 }
 
@@ -39,14 +32,21 @@ func newNormProgram(n Norm) *normProgram {
 	if n.Planar {
 		p.laneOffsets = [3][2]byte{{0, 8}, {0, 8}, {0, 8}}
 	}
-	for v := range p.vectors {
-		for i := range 8 {
-			channel, source := n.locate(8*v+i, 8)
-			p.vectors[v].shuffle[i] = [4]byte{byte(source) - p.laneOffsets[v][i/4], cleared, cleared, cleared}
-			p.vectors[v].mean[i] = n.Mean[channel]
-			p.vectors[v].inverseStd.set(i, n.Std[channel])
-			p.rescale.set(i, n.divisor())
+	unit := 1.0
+	if n.Rescale {
+		unit, p.boost = 0x1p-24, 0x1p-24
+	}
+	for i := range 8 * len(p.vectors) {
+		v, slot := &p.vectors[i/8], i%8
+		channel, source := n.locate(i, 8)
+		from := byte(source) - p.laneOffsets[i/8][slot/4]
+		v.shuffle[slot] = [4]byte{from, cleared, cleared, cleared}
+		if n.Rescale {
+			v.shuffle[slot] = [4]byte{from, from, from, cleared}
 		}
+		inverse := unit / float64(n.Std[channel])
+		v.mean[slot] = n.Mean[channel] / float32(unit)
+		v.inverseHigh[slot], v.inverseLow[slot] = float32(inverse), float32(inverse-float64(float32(inverse)))
 	}
 	return p
 }

@@ -8,8 +8,6 @@ const (
 	cacheLine = 64
 	// rowSlack is how far past a row's last pixel a kernel may read or write, so that none needs code for a tail.
 	rowSlack = 48
-	// stripsAhead is how far the decoder may run ahead of the resize.
-	stripsAhead = 4
 )
 
 // strideFor returns the bytes to set aside for a row of n bytes.
@@ -19,27 +17,39 @@ func strideFor(n int) int { return roundUp(n+rowSlack, cacheLine) | cacheLine }
 type windowSize struct {
 	height, stride int
 	strips         int // How many are held at once.
-}
-
-// sizeWindow makes room for any reach consecutive rows.
-func sizeWindow(width, height, reach int, ahead bool) windowSize {
-	strips := 1
-	if reach != oneStrip {
-		strips = roundUp(reach-1, stripRows)/stripRows + 1
-	}
-	if ahead {
-		strips += stripsAhead
-	}
-	return windowSize{height, strideFor(width * channels), min(strips, roundUp(height, stripRows)/stripRows)}
+	skew           int // Bytes before the first row.
 }
 
 // oneStrip is the reach of a pass that takes its input strip by strip.
 const oneStrip = 0
 
-func (s windowSize) bytes() int { return s.strips * stripRows * s.stride }
+// sizeWindow makes room for any reach consecutive rows.
+func sizeWindow(width, height, reach int) windowSize {
+	s := windowSize{height: height, stride: strideFor(width * channels), strips: 1}
+	if reach != oneStrip {
+		s.grow(roundUp(reach-1, stripRows) / stripRows)
+	}
+	return s
+}
 
-func (s windowSize) open(ctx context.Context, src Source, ring []byte) *window {
-	return &window{windowSize: s, ctx: ctx, src: src, ring: ring}
+func (s *windowSize) grow(strips int) {
+	s.strips = min(s.strips+strips, roundUp(s.height, stripRows)/stripRows)
+}
+
+// forDecoder adapts the first window of a job.
+func (s windowSize) forDecoder(readAhead bool) windowSize {
+	// libjpeg-turbo writes rows that are aligned to 32 bytes past the cache, and they are about to be read.
+	s.skew = 16
+	if readAhead {
+		s.grow(2 * batchStrips)
+	}
+	return s
+}
+
+func (s windowSize) bytes() int { return s.skew + s.strips*stripRows*s.stride }
+
+func (s windowSize) open(ctx context.Context, src Source, buffer []byte) *window {
+	return &window{windowSize: s, ctx: ctx, src: src, ring: buffer[s.skew:]}
 }
 
 // A window holds the latest strips of a source, in a ring.
@@ -50,16 +60,7 @@ type window struct {
 	ring []byte
 	read int // Rows so far.
 
-	// While reading ahead:
-	free     chan struct{} // A token for each strip that may be overwritten.
-	filled   chan outcome
-	released int // Strips handed back so far.
-}
-
-// outcome is how reading a strip ended.
-type outcome struct {
-	err      error
-	panicked any
+	ahead *aheadReader // If set, it does the reading.
 }
 
 // row returns row y and its slack.
@@ -82,71 +83,24 @@ func (w *window) strip(y int) []byte {
 }
 
 // advance makes the rows from first to before end available, and gives up those above them.
-func (w *window) advance(first, end int) error {
-	for w.read < end {
-		if err := w.next(first); err != nil {
-			return err
-		}
-		w.read = min(w.read+stripRows, w.height)
-	}
-	return nil
-}
-
-func (w *window) next(firstNeeded int) error {
-	if w.filled == nil {
-		return w.fill(w.read)
-	}
-	for ; w.released < min(firstNeeded, w.read)/stripRows; w.released++ {
-		w.free <- struct{}{}
-	}
-	result := <-w.filled
-	if result.panicked != nil {
-		panic(result.panicked)
-	}
-	return result.err
-}
-
-func (w *window) fill(y int) error {
-	if err := w.ctx.Err(); err != nil {
-		return err
-	}
-	return w.src.Read(w.strip(y), w.stride, min(stripRows, w.height-y))
-}
-
-// readAhead moves reading to a goroutine. The function it returns waits until that has left the source alone.
-func (w *window) readAhead() (stop func()) {
-	w.free = make(chan struct{}, w.strips)
-	w.filled = make(chan outcome, w.strips)
-	for range w.strips {
-		w.free <- struct{}{}
-	}
-	ctx, cancel := context.WithCancel(w.ctx)
-	w.ctx = ctx
-	go func() {
-		defer close(w.filled)
-		defer func() {
-			if value := recover(); value != nil {
-				w.filled <- outcome{panicked: value}
-			}
-		}()
-		for y := 0; y < w.height; y += stripRows {
-			<-w.free
-			err := w.fill(y)
-			w.filled <- outcome{err: err}
-			if err != nil {
-				return
-			}
-		}
-	}()
-	return func() {
-		cancel()
-		close(w.free)
-		for result := range w.filled {
-			if result.panicked != nil {
-				panic(result.panicked)
-			}
+func (w *window) advance(first, end int) (err error) {
+	for w.read < end && err == nil {
+		if w.ahead == nil {
+			w.read, err = w.fill(w.ctx, w.read)
+		} else {
+			w.read, err = w.ahead.next(min(first, w.read) / stripRows)
 		}
 	}
+	return err
+}
+
+// fill reads the strip that starts at row y, and returns the row after it.
+func (w *window) fill(ctx context.Context, y int) (int, error) {
+	if err := ctx.Err(); err != nil {
+		return y, err
+	}
+	n := min(stripRows, w.height-y)
+	return y + n, w.src.Read(w.strip(y), w.stride, n)
 }
 
 // rowByRow is a Source that makes each row with one call.

@@ -71,33 +71,30 @@ func permute() {
 // normalise makes three vectors of values from each 8 pixels, as a normProgram directs.
 func normalise(name string, store func(values vector, to Mem)) {
 	TEXT(name, NOSPLIT, "func(dst *byte, step, advance int, src []byte, program *byte)")
-	const shuffle, mean, inverseStd, vectorProgramBytes = 0, 32, 64, 128
-	const rescale, laneOffsets = 3 * vectorProgramBytes, 3*vectorProgramBytes + 64
+	const shuffle, mean, inverseHigh, inverseLow, fields = 0, 1, 2, 3, 4
+	const boost, laneOffsets = 3 * fields * 32, 3*fields*32 + 4
 	program := argument("program")
-	factorAt := func(offset int) [2]vector { return [2]vector{load(at(program, offset)), load(at(program, offset+32))} }
-	multiply := func(v vector, factor [2]vector) vector {
-		product := apply(VMULPS, factor[1], v)
-		VFMADD231PS(factor[0], v, product)
-		return product
-	}
-
-	scale := factorAt(rescale)
-	var shuffles, means [3]vector
-	var factors [3][2]vector
+	var vectors [3][fields]vector
 	var offsets [3][2]reg.Register
-	for i := range offsets {
-		shuffles[i], means[i] = load(at(program, i*vectorProgramBytes+shuffle)), load(at(program, i*vectorProgramBytes+mean))
-		factors[i] = factorAt(i*vectorProgramBytes + inverseStd)
+	for i := range vectors {
+		for field := range fields {
+			vectors[i][field] = load(at(program, (i*fields+field)*32))
+		}
 		for lane := range offsets[i] {
 			offsets[i][lane] = GP64()
 			MOVBQZX(at(program, laneOffsets+2*i+lane), offsets[i][lane])
 		}
 	}
+	boosts := apply(VBROADCASTSS, at(program, boost))
+
 	eachBlock(24, func(src reg.Register, results [3]Mem) {
-		for i, result := range results {
-			levels := apply(VPSHUFB, shuffles[i], loadLanes(indexed(src, offsets[i][0]), indexed(src, offsets[i][1])))
-			centred := apply(VSUBPS, means[i], multiply(apply(VCVTDQ2PS, levels), scale))
-			store(multiply(centred, factors[i]), result)
+		for i, v := range vectors {
+			levels := apply(VCVTDQ2PS, apply(VPSHUFB, v[shuffle], loadLanes(indexed(src, offsets[i][0]), indexed(src, offsets[i][1]))))
+			VFMADD231PS(boosts, levels, levels)
+			centred := apply(VSUBPS, v[mean], levels)
+			values := apply(VMULPS, v[inverseLow], centred)
+			VFMADD231PS(v[inverseHigh], centred, values)
+			store(values, results[i])
 		}
 	})
 	finish()
