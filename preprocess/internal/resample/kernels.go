@@ -1,9 +1,11 @@
 package resample
 
+import "encoding/binary"
+
 //go:generate go run -C ../asmgen ./resample -out ../resample/kernels_amd64.s -pkg resample
 
 // The kernels. The portable functions here define their results; a processor's own file may swap in faster ones.
-// Those work in whole blocks, so they may read and write a row's slack, and the rest of a strip that ends early.
+// Both kinds work in whole blocks, so they may read and write a row's slack, and the rest of a strip that ends early.
 var (
 	blendAcross  = blendAcrossGo
 	blendDown    = blendDownGo
@@ -47,48 +49,83 @@ func roundSums(dst []byte, sums []int32) {
 	}
 }
 
+// twoSums holds two 32-bit sums, so that one multiplication serves both.
+type twoSums int64
+
+// twoLevels returns bytes i and i+4 of eight.
+func twoLevels(eight uint64, i int) twoSums { return twoSums(eight >> (8 * i) & (0xff<<32 | 0xff)) }
+
+func (s twoSums) first() int32  { return int32(s) }
+func (s twoSums) second() int32 { return int32((s + 1<<31) >> 32) } // A negative first sum has borrowed from it.
+
 // blendAcrossGo resizes the first n rows of a strip. Spans start on even inputs.
 func blendAcrossGo(dst []byte, dstStride int, src []byte, srcStride, n int, w *weights, _ []byte) {
-	for y := range n {
-		out, in := dst[y*dstStride:], src[y*srcStride:]
+	for y := 0; y < n; y += 2 {
 		for x, s := range w.spans {
-			var r, g, b int32
-			at := int(s.first) * channels
-			for _, p := range w.of(s) {
-				left, right := p.weights()
-				two := in[at : at+6 : at+6]
-				r += left*int32(two[0]) + right*int32(two[3])
-				g += left*int32(two[1]) + right*int32(two[4])
-				b += left*int32(two[2]) + right*int32(two[5])
-				at += 6
-			}
-			*(*[channels]byte)(out[x*channels:]) = [channels]byte{roundSum(r), roundSum(g), roundSum(b)}
+			in := src[y*srcStride+int(s.first)*channels:]
+			r, g, b := sumAcross(in, in[srcStride:], w.of(s))
+			upper, lower := dst[y*dstStride+x*channels:][:channels], dst[(y+1)*dstStride+x*channels:][:channels]
+			upper[0], upper[1], upper[2] = roundSum(r.first()), roundSum(g.first()), roundSum(b.first())
+			lower[0], lower[1], lower[2] = roundSum(r.second()), roundSum(g.second()), roundSum(b.second())
 		}
 	}
+}
+
+// sumAcross returns the weighted sums of the first pixels of two rows.
+func sumAcross(upper, lower []byte, pairs []pair) (r, g, b twoSums) {
+	upper, lower = upper[:len(lower):len(lower)], lower[:len(lower):len(lower)] // One bounds check then serves both.
+	for i := range pairs {
+		left, right := pairs[i].weights()
+		u, l := (*[7]byte)(upper[6*i:6*i+7]), (*[7]byte)(lower[6*i:6*i+7])
+		both := uint64(binary.LittleEndian.Uint32(u[:])) | uint64(binary.LittleEndian.Uint32(l[:]))<<32
+		r, g, b = r+left*twoLevels(both, 0), g+left*twoLevels(both, 1), b+left*twoLevels(both, 2)
+		both = uint64(binary.LittleEndian.Uint32(u[3:])) | uint64(binary.LittleEndian.Uint32(l[3:]))<<32
+		r, g, b = r+right*twoLevels(both, 0), g+right*twoLevels(both, 1), b+right*twoLevels(both, 2)
+	}
+	return r, g, b
 }
 
 // blendDownGo sets dst to the weighted sum of rows, two for each pair.
 func blendDownGo(dst []byte, rows [][]byte, pairs []pair) {
-	var sums [512]int32
-	for x := 0; x < len(dst); x += len(sums) {
-		part := sums[:min(len(sums), len(dst)-x)]
-		addFrom(x, part, rows, pairs)
-		roundSums(dst[x:], part)
-		clear(part)
+	for x := 0; x < len(dst); x += vectorBytes {
+		out := (*[vectorBytes]byte)(dst[x:])
+		sums := sumDown(rows, pairs, x)
+		for i := range sums {
+			for k := range sums[i] {
+				out[8*i+k], out[8*i+k+4] = roundSum(sums[i][k].first()), roundSum(sums[i][k].second())
+			}
+		}
 	}
 }
 
-// addDownGo adds the weighted rows, two for each pair, to sums.
-func addDownGo(sums []int32, rows [][]byte, pairs []pair) { addFrom(0, sums, rows, pairs) }
-
-func addFrom(start int, sums []int32, rows [][]byte, pairs []pair) {
-	for i, p := range pairs {
-		a, b := p.weights()
-		upper, lower := rows[2*i][start:][:len(sums)], rows[2*i+1][start:][:len(sums)]
-		for x := range sums {
-			sums[x] += a*int32(upper[x]) + b*int32(lower[x])
+// addDownGo adds the weighted rows, two for each pair, to dst.
+func addDownGo(dst []int32, rows [][]byte, pairs []pair) {
+	for x := 0; x < len(dst); x += vectorBytes {
+		out := (*[vectorBytes]int32)(dst[x:])
+		sums := sumDown(rows, pairs, x)
+		for i := range sums {
+			for k := range sums[i] {
+				out[8*i+k] += sums[i][k].first()
+				out[8*i+k+4] += sums[i][k].second()
+			}
 		}
 	}
+}
+
+// sumDown returns the weighted sums of the vectorBytes values at x. sums[i][k] has values 8i+k and 8i+k+4.
+func sumDown(rows [][]byte, pairs []pair, x int) (sums [vectorBytes / 8][4]twoSums) {
+	for j := range pairs {
+		a, b := pairs[j].weights()
+		upper, lower := (*[vectorBytes]byte)(rows[2*j][x:]), (*[vectorBytes]byte)(rows[2*j+1][x:])
+		for i := range sums {
+			u, l, s := binary.LittleEndian.Uint64(upper[8*i:]), binary.LittleEndian.Uint64(lower[8*i:]), &sums[i]
+			s[0] += a*twoLevels(u, 0) + b*twoLevels(l, 0)
+			s[1] += a*twoLevels(u, 1) + b*twoLevels(l, 1)
+			s[2] += a*twoLevels(u, 2) + b*twoLevels(l, 2)
+			s[3] += a*twoLevels(u, 3) + b*twoLevels(l, 3)
+		}
+	}
+	return sums
 }
 
 // widen is OpenCV's horizontal step.
@@ -132,10 +169,13 @@ func narrowAcrossGo(dst []byte, src []uint16, across []tap) {
 
 // turnPixelsGo makes the columns of src, which is width by height pixels, the rows of dst.
 func turnPixelsGo(dst []byte, dstStride int, src []byte, srcStride, width, height int) {
-	for y := range height {
-		in, out := src[y*srcStride:], dst[y*channels:]
+	for top := 0; top < height; top += turnBlock {
 		for x := range width {
-			*(*[channels]byte)(out[x*dstStride:]) = [channels]byte(in[x*channels:])
+			out := (*[turnBlock*channels + 1]byte)(dst[x*dstStride+top*channels:])
+			for y := range turnBlock {
+				from := (top+y)*srcStride + x*channels
+				*(*[4]byte)(out[y*channels:]) = [4]byte(src[from : from+4])
+			}
 		}
 	}
 }
@@ -143,6 +183,7 @@ func turnPixelsGo(dst []byte, dstStride int, src []byte, srcStride, width, heigh
 // mirrorRowGo sets dst to the pixels of src, which is as long, in reverse.
 func mirrorRowGo(dst, src []byte) {
 	for x := 0; x < len(src); x += channels {
-		*(*[channels]byte)(dst[len(src)-channels-x:]) = [channels]byte(src[x:])
+		in, out := src[x:x+channels], dst[len(src)-channels-x:len(src)-x]
+		out[0], out[1], out[2] = in[0], in[1], in[2]
 	}
 }

@@ -31,8 +31,8 @@ func newPair(a, b int32) pair {
 	return pair{[2]int16{int16(a), int16(b)}, [4]int8{highA, highB, highA, highB}}
 }
 
-func (p pair) weights() (a, b int32) {
-	return int32(p.high[0])<<16 + int32(p.low[0]), int32(p.high[1])<<16 + int32(p.low[1])
+func (p *pair) weights() (a, b twoSums) {
+	return twoSums(p.high[0])<<16 + twoSums(p.low[0]), twoSums(p.high[1])<<16 + twoSums(p.low[1])
 }
 
 // A span is one output's share of the inputs and of the pairs. Its last pair may end past the image, with weight 0.
