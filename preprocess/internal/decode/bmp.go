@@ -181,7 +181,7 @@ func (f *bmpFile) rows(ctx context.Context, background *[3]uint8) (Rows, error) 
 	case f.depth <= 8, background != nil && layout.Channels == 4:
 		expand, convert = f.expander(), converterFor(layout, background)
 	case f.depth == 16:
-		convert = f.fields.shiftUp
+		convert = f.fields.shiftUp()
 	case f.depth == 24:
 		convert = swapRedBlue
 	case f.headerSize < bmpMaskHeader, [3]uint32(f.fields[:]) == [3]uint32(fields888[:]):
@@ -208,9 +208,16 @@ func (f *bmpFile) memory() int64 {
 func (f *bmpFile) rasterPixelBytes() int { return f.layout().Channels }
 
 func swapRedBlue(dst, src []byte) {
-	for ; len(dst) >= 12 && len(src) >= 12; dst, src = dst[12:], src[12:] {
-		front, back := binary.BigEndian.Uint64(src), binary.BigEndian.Uint64(src[4:])
-		putFour(dst, front>>40, front>>16&0xffffff, back>>24&0xffffff, back&0xffffff)
+	// Each store holds two pixels, and two bytes that the next store overwrites.
+	swap := func(v uint64) uint64 {
+		const first = 0xff | 0xff<<24
+		return v>>16&first | v&^(first|first<<16) | v&first<<16
+	}
+	for le := binary.LittleEndian; len(dst) >= 26 && len(src) >= 26; dst, src = dst[24:], src[24:] {
+		le.PutUint64(dst, swap(le.Uint64(src)))
+		le.PutUint64(dst[6:], swap(le.Uint64(src[6:])))
+		le.PutUint64(dst[12:], swap(le.Uint64(src[12:])))
+		le.PutUint64(dst[18:], swap(le.Uint64(src[18:])))
 	}
 	for ; len(dst) >= 3; dst, src = dst[3:], src[3:] {
 		dst[0], dst[1], dst[2] = src[2], src[1], src[0]
@@ -218,21 +225,30 @@ func swapRedBlue(dst, src []byte) {
 }
 
 func swapRedBlueDropAlpha(dst, src []byte) {
-	for ; len(dst) >= 12 && len(src) >= 16; dst, src = dst[12:], src[16:] {
-		front, back := binary.BigEndian.Uint64(src), binary.BigEndian.Uint64(src[8:])
-		putFour(dst, front>>40, front>>8&0xffffff, back>>40, back>>8&0xffffff)
+	swap := func(b []byte) uint32 { return bits.RotateLeft32(binary.BigEndian.Uint32(b), -8) }
+	for ; len(dst) > 12 && len(src) > 16; dst, src = dst[12:], src[16:] {
+		putFour((*[13]byte)(dst), swap(src), swap(src[4:]), swap(src[8:]), swap(src[12:]))
 	}
 	for ; len(dst) >= 3; dst, src = dst[3:], src[4:] {
 		dst[0], dst[1], dst[2] = src[2], src[1], src[0]
 	}
 }
 
-// shiftUp converts 5-5-5 or 5-6-5 pixels as OpenCV does, which makes white 248.
-func (b bitFields) shiftUp(dst, src []byte) {
-	extra := uint(bits.OnesCount32(b[1])-5) & 1
-	for ; len(dst) >= 3 && len(src) >= 2; dst, src = dst[3:], src[2:] {
-		v := uint32(binary.LittleEndian.Uint16(src))
-		dst[0], dst[1], dst[2] = byte(v>>(7+extra))&0xf8, byte(v&b[1]>>(2+extra)), byte(v<<3)
+// shiftUp returns what converts 5-5-5 or 5-6-5 pixels as OpenCV does, which makes white 248.
+func (b bitFields) shiftUp() convertRow {
+	extra := bits.OnesCount32(b[1]) - 5
+	widen := func(v uint32) uint32 { return v>>(7+extra)&0xf8 | v&b[1]>>(2+extra)<<8 | v&0x1f<<19 }
+	var low, high colourTable
+	for i := range uint32(len(low)) {
+		low[i], high[i] = widen(i), widen(i<<8)
+	}
+	return func(dst, src []byte) {
+		for ; len(dst) > 12 && len(src) > 8; dst, src = dst[12:], src[8:] {
+			putFour((*[13]byte)(dst), low[src[0]]|high[src[1]], low[src[2]]|high[src[3]], low[src[4]]|high[src[5]], low[src[6]]|high[src[7]])
+		}
+		for ; len(dst) >= 3; dst, src = dst[3:], src[2:] {
+			putOne(dst, low[src[0]]|high[src[1]])
+		}
 	}
 }
 

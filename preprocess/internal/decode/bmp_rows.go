@@ -2,6 +2,7 @@ package decode
 
 import (
 	"context"
+	"encoding/binary"
 
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -74,9 +75,7 @@ func (f *bmpFile) drawRuns(ctx context.Context, dst []byte) error {
 			if f.depth == 4 {
 				pair = [2]byte{value >> 4, value & 15}
 			}
-			for i := range count {
-				dst[at+i] = pair[i&1]
-			}
+			repeatPair(dst[at:at+count], pair)
 			if at += count; at == rowEnd && f.depth == 8 {
 				rowEnd, wrapped = rowEnd+f.width, true
 			}
@@ -116,4 +115,13 @@ func (f *bmpFile) drawRuns(ctx context.Context, dst []byte) error {
 		}
 	}
 	return nil
+}
+
+func repeatPair(dst []byte, pair [2]byte) {
+	for word := uint64(binary.LittleEndian.Uint16(pair[:])) * 0x0001000100010001; len(dst) >= 8; dst = dst[8:] {
+		binary.LittleEndian.PutUint64(dst, word)
+	}
+	for i := range dst {
+		dst[i] = pair[i&1]
+	}
 }

@@ -1,5 +1,4 @@
 // Package decode turns an image file into rows of pixels, equal to those of cv2.imdecode.
-// It is the only package that uses cgo.
 package decode
 
 import (

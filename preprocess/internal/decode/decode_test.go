@@ -1,8 +1,11 @@
 package decode
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/refprep/refprep/internal/fault"
@@ -75,4 +78,15 @@ func TestHEIFIsUprightAndNearItsSource(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWebPOrientationAfterExifPrefix(t *testing.T) {
+	data := readFixture(t, "orientation-5.webp")
+	body := bytes.LastIndex(data, []byte("EXIF")) + 8
+	data = slices.Insert(data, body, []byte(exifPrefix)...)
+	binary.LittleEndian.PutUint32(data[body-4:], uint32(len(data)-body))
+	binary.LittleEndian.PutUint32(data[4:], uint32(len(data)-8))
+	if got := mustOpen(t, data).Orientation; got != 5 {
+		t.Errorf("orientation %d, want 5", got)
+	}
 }

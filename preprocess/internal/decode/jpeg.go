@@ -82,12 +82,12 @@ func (r *jpegRows) errorOf(status C.refprep_jpeg_status) error {
 func cBytes(b []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(b)) }
 
 func (f *jpegFile) rows(ctx context.Context, _ *[3]uint8) (Rows, error) {
-	return f.decode(ctx, 3, inkOpenCV)
+	return f.decode(ctx, 3, jpegInksOpenCV)
 }
 
 func (f *jpegFile) raster(ctx context.Context) (*Raster, error) {
 	channels := f.rasterPixelBytes()
-	rows, err := f.decode(ctx, channels, inkPillow)
+	rows, err := f.decode(ctx, channels, jpegInksPillow)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (f *jpegFile) raster(ctx context.Context) (*Raster, error) {
 	return r, nil
 }
 
-func (f *jpegFile) decode(ctx context.Context, channels int, rounding inkRounding) (Rows, error) {
+func (f *jpegFile) decode(ctx context.Context, channels int, inks convertRow) (Rows, error) {
 	if f.channels() == 4 {
 		channels = 4
 	}
@@ -109,24 +109,16 @@ func (f *jpegFile) decode(ctx context.Context, channels int, rounding inkRoundin
 		return nil, err
 	}
 	if channels == 4 {
-		return &cmykRows{rows, make([]byte, 4*f.width), rounding}, nil
+		return &cmykRows{rows, make([]byte, 4*f.width), inks}, nil
 	}
 	return rows, nil
 }
 
-// inkRounding says whose formula turns CMYK into RGB.
-type inkRounding int
-
-const (
-	inkOpenCV inkRounding = iota
-	inkPillow
-)
-
-// cmykRows turns libjpeg's CMYK, which is stored inverted, into RGB.
+// cmykRows turns libjpeg's CMYK into RGB.
 type cmykRows struct {
 	*jpegRows
-	row      []byte
-	rounding inkRounding
+	row   []byte
+	toRGB convertRow
 }
 
 func (r *cmykRows) Read(dst []byte, stride, n int) error {
@@ -134,16 +126,7 @@ func (r *cmykRows) Read(dst []byte, stride, n int) error {
 		if err := r.jpegRows.Read(r.row, 0, 1); err != nil {
 			return err
 		}
-		for in, out := r.row, dst[y*stride:]; len(in) >= 4; in, out = in[4:], out[3:] {
-			k := uint32(in[3])
-			c, m, y := uint32(^in[0])*k, uint32(^in[1])*k, uint32(^in[2])*k
-			if r.rounding == inkPillow {
-				c, m, y = (c+127)/255, (m+127)/255, (y+127)/255
-			} else {
-				c, m, y = c>>8, m>>8, y>>8
-			}
-			out[2], out[1], out[0] = byte(k-y), byte(k-m), byte(k-c)
-		}
+		r.toRGB(dst[y*stride:][:3*r.file.width], r.row)
 	}
 	return nil
 }

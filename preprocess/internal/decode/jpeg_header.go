@@ -23,6 +23,9 @@ const (
 	markerAPP1  = 0xe1
 )
 
+// maxEXIFBlocks is far more than editors leave behind.
+const maxEXIFBlocks = 64
+
 // jpegFile is what the segments before the first scan say. Reading them in Go spares Open a decoder.
 type jpegFile struct {
 	data          []byte
@@ -35,7 +38,7 @@ type jpegFile struct {
 
 func openJPEG(im *Image, data []byte, maxScans int) error {
 	f := &jpegFile{data: data}
-	var exif []byte
+	var exif [][]byte
 	for rest := data[2:]; ; {
 		var marker byte
 		var body []byte
@@ -52,8 +55,8 @@ func openJPEG(im *Image, data []byte, maxScans int) error {
 		case 0xc5, 0xc6, 0xc7, 0xcd, 0xce, 0xcf:
 			return unsupported(JPEG, "hierarchical coding")
 		case markerAPP1:
-			if exif == nil && hasAt(body, 0, exifPrefix) {
-				exif = body
+			if hasAt(body, 0, exifPrefix) && len(exif) < maxEXIFBlocks {
+				exif = append(exif, body)
 			}
 		case markerEOI:
 			return corrupt(JPEG, "it ends before any pixels")
@@ -66,7 +69,7 @@ func openJPEG(im *Image, data []byte, maxScans int) error {
 				return fault.New(fault.TooLarge,
 					"the JPEG has more than %d scans (--max-jpeg-scans); save it again as an ordinary JPEG", maxScans)
 			}
-			im.Width, im.Height, im.Orientation, im.file = f.width, f.height, exifOrientation(exif), f
+			im.Width, im.Height, im.Orientation, im.file = f.width, f.height, exifOrientation(exif...), f
 			return nil
 		}
 	}

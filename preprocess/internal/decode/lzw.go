@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 // lzwDialect is how codes are packed.
@@ -17,8 +18,9 @@ const (
 const (
 	lzwMaxWidth = 12
 	lzwCodes    = 1 << lzwMaxWidth
+	lzwBatch    = 512
 	// lzwMemory bounds the table of expandLZW and the stack that holds it.
-	lzwMemory = 128 << 10
+	lzwMemory = 256 << 10
 )
 
 var (
@@ -26,84 +28,120 @@ var (
 	errBadCode   = errors.New("its compressed pixels hold an invalid code")
 )
 
-// expandLZW fills dst, and reports whether src holds further pixels.
-//
-// Every string in the table has already been written to dst, so an entry is just its place there and a code is one
-// copy. compress/lzw, which streams and so must walk each string backwards, is several times slower.
-func expandLZW(ctx context.Context, dst, src []byte, literalBits uint, dialect lzwDialect) (surplus bool, err error) {
-	// Entry c is dst[starts[c] : starts[c+1]+1]: one code's output, and the first byte of the next.
-	var starts [lzwCodes + 2]int
-	clearCode := uint(1) << literalBits
-	first := clearCode + 2
-	next, width := first, literalBits+1 // starts[next] is where the coming code's output begins.
-	var bit uint
-	var out, nextCheck int
-	for {
-		if bit+width > 8*uint(len(src)) {
-			break
-		}
-		var word []byte
-		if word = src[bit/8:]; len(word) < 4 {
-			var padded [4]byte
-			copy(padded[:], word)
-			word = padded[:]
-		}
-		var code uint
-		if dialect == lzwGIF {
-			code = uint(binary.LittleEndian.Uint32(word)) >> (bit % 8) & (1<<(width%32) - 1)
-		} else {
-			code = uint(binary.BigEndian.Uint32(word) << (bit % 8) >> ((32 - width) % 32))
-		}
-		bit += width
+// lzwString is a string that has been written before.
+type lzwString struct {
+	head          uint64 // Its first eight bytes, which for most strings is all.
+	start, length int
+}
 
-		if code == clearCode {
-			next, width = first, literalBits+1
-			continue
+// lzwDecoder keeps the whole output at hand, so that a code costs one store or one copy.
+// compress/lzw streams, and so must walk each string backwards, byte by byte.
+type lzwDecoder struct {
+	table [lzwCodes + 2]lzwString
+	// last is the newest entry. It still lacks its final byte, which is the first of the coming code.
+	last uint
+	bit  uint // Into the input.
+	out  int
+}
+
+// expandLZW fills dst, and reports whether src holds further pixels.
+func expandLZW(ctx context.Context, dst, src []byte, literalBits uint, dialect lzwDialect) (surplus bool, err error) {
+	var d lzwDecoder
+	var buffer [lzwBatch]uint16
+	clearCode := uint(1) << literalBits
+	for i := range clearCode {
+		d.table[i] = lzwString{head: uint64(i), length: 1}
+	}
+	for d.last = clearCode + 1; ; {
+		// Take codes of one width at a time, which keeps both inner loops short.
+		width, count := uint(bits.Len(d.last+uint(dialect))), uint(len(buffer))
+		if width >= lzwMaxWidth {
+			width = lzwMaxWidth
+		} else {
+			count = min(count, 1<<width-d.last-uint(dialect))
 		}
-		if code == clearCode+1 {
-			break
-		}
-		if out >= nextCheck {
-			if out == len(dst) {
-				return true, nil
-			}
-			if err := ctx.Err(); err != nil {
-				return false, err
-			}
-			nextCheck = min(out+1<<20, len(dst))
-		}
-		starts[next] = out
+		codes := buffer[:min(count, (8*uint(len(src))-d.bit)/width)]
+		readCodes(codes, src, d.bit, width, dialect)
+		used := d.write(dst, codes, clearCode)
+		d.bit += uint(used) * width
 		switch {
-		case code < clearCode:
-			dst[out] = byte(code)
-			out++
-		case code >= next:
-			return false, errBadCode
+		case d.out > len(dst):
+			return true, nil
+		case ctx.Err() != nil:
+			return false, ctx.Err()
+		case len(codes) > 0 && used == len(codes):
+		case len(codes) == 0, uint(codes[used]) == clearCode+1:
+			return false, onlyIf(d.out < len(dst), errShortData)
+		case uint(codes[used]) == clearCode:
+			d.last, d.bit = clearCode+1, d.bit+width
 		default:
-			from, last := starts[code], starts[code+1]
-			n := last - from + 1
-			if n <= 16 && out+16 <= len(dst) {
-				chunk := *(*[16]byte)(dst[from:])
-				*(*[16]byte)(dst[out:]) = chunk
-			} else if copy(dst[out:], dst[from:last+1]) < n {
-				return true, nil
-			}
-			if last == out { // The string ends with its own first byte.
-				dst[out+n-1] = dst[from]
-			}
-			out += n
-		}
-		if next <= lzwCodes {
-			next++
-			if next+uint(dialect) > 1<<(width%32) && width < lzwMaxWidth {
-				width++
-			}
+			return d.out == len(dst), onlyIf(d.out < len(dst), errBadCode)
 		}
 	}
-	if out < len(dst) {
-		return false, errShortData
+}
+
+func readCodes(codes []uint16, src []byte, bit, width uint, dialect lzwDialect) {
+	if src = src[bit/8:]; len(src) < 2*len(codes)+4 {
+		var padded [2*lzwBatch + 4]byte
+		copy(padded[:], src)
+		src = padded[:]
 	}
-	return false, nil
+	bit %= 8
+	mask := uint32(1)<<width - 1
+	if dialect == lzwGIF {
+		for i := range codes {
+			codes[i] = uint16(binary.LittleEndian.Uint32(src[bit/8:bit/8+4]) >> (bit % 8) & mask)
+			bit += width
+		}
+		return
+	}
+	for i := range codes {
+		codes[i] = uint16(binary.BigEndian.Uint32(src[bit/8:bit/8+4]) >> ((32 - width - bit%8) % 32) & mask)
+		bit += width
+	}
+}
+
+// write puts out the strings of codes, and returns how many. It stops at a code that is no string, or past the end of dst.
+func (d *lzwDecoder) write(dst []byte, codes []uint16, clearCode uint) int {
+	for i, code := range codes {
+		last := min(d.last, lzwCodes)
+		if uint(code)-clearCode <= 1 || uint(code) > last {
+			return i
+		}
+		entry, pending := &d.table[code%lzwCodes], &d.table[last]
+		pending.head |= entry.head & 0xff << (8 * uint(pending.length-1))
+		head, length, out := entry.head, entry.length, d.out
+		d.last, d.out = last+1, out+length
+		d.table[last+1] = lzwString{head, out, length + 1}
+		if length <= 8 && out+8 <= len(dst) {
+			binary.LittleEndian.PutUint64(dst[out:out+8:len(dst)], head)
+		} else if !entry.writeTo(dst, out) {
+			return i
+		}
+	}
+	return len(codes)
+}
+
+// writeTo puts the string at dst[out:], and reports whether all of it fits.
+func (s *lzwString) writeTo(dst []byte, out int) bool {
+	var head [8]byte
+	binary.LittleEndian.PutUint64(head[:], s.head)
+	if len(dst)-out >= len(head) {
+		*(*[8]byte)(dst[out:]) = head
+	} else {
+		copy(dst[out:], head[:])
+	}
+	if s.length > len(head) && len(dst)-out > len(head) {
+		copy(dst[out+len(head):], dst[s.start+len(head):s.start+s.length])
+	}
+	return out+s.length <= len(dst)
+}
+
+func onlyIf(condition bool, err error) error {
+	if condition {
+		return err
+	}
+	return nil
 }
 
 // damaged turns a decompressor's error into a refusal, unless it stopped because ctx is done.

@@ -86,10 +86,15 @@ func (w *wholeImage) Close() {
 // unpack spreads samples of 1, 2 or 4 bits over the bytes of dst, times scale.
 func unpack(dst, src []byte, depth int, scale byte) {
 	if depth == 1 {
-		for ; len(dst) >= 8; dst, src = dst[8:], src[1:] {
+		for ; len(dst) > 8 && len(src) > 1; dst, src = dst[8:], src[1:] {
 			// The product holds the byte's bits, first to last, at the top of eight bytes.
 			bits := uint64(src[0]) * 0x8040201008040201 >> 7 & 0x0101010101010101
 			binary.LittleEndian.PutUint64(dst, bits*uint64(scale))
+		}
+	}
+	if depth == 4 {
+		for ; len(dst) > 2 && len(src) > 1; dst, src = dst[2:], src[1:] {
+			dst[0], dst[1] = src[0]>>4*scale, src[0]&15*scale
 		}
 	}
 	for x := range dst {

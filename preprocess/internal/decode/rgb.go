@@ -88,19 +88,22 @@ func highBytes(dst, src []byte) {
 	}
 }
 
-// putFour writes four pixels, each in the low 24 bits of its value.
-func putFour(dst []byte, a, b, c, d uint64) {
-	binary.LittleEndian.PutUint32(dst[8:12], uint32(c>>16|d<<8))
-	binary.LittleEndian.PutUint64(dst, a|b<<24|c<<48)
+// putFour writes four pixels, each R | G<<8 | B<<16 with anything above. It also overwrites the byte after them.
+func putFour(dst *[13]byte, a, b, c, d uint32) {
+	binary.LittleEndian.PutUint32(dst[0:], a)
+	binary.LittleEndian.PutUint32(dst[3:], b)
+	binary.LittleEndian.PutUint32(dst[6:], c)
+	binary.LittleEndian.PutUint32(dst[9:], d)
 }
 
 func putOne(dst []byte, rgb uint32) { dst[2], dst[1], dst[0] = byte(rgb>>16), byte(rgb>>8), byte(rgb) }
 
-const greyToRGB = 0x010101
+// greyToRGB fills the unused byte too: the compiler splits a store whose top byte it knows.
+const greyToRGB = 0x01010101
 
 func spreadGrey(dst, src []byte) {
-	for ; len(dst) >= 12 && len(src) >= 4; dst, src = dst[12:], src[4:] {
-		putFour(dst, uint64(src[0])*greyToRGB, uint64(src[1])*greyToRGB, uint64(src[2])*greyToRGB, uint64(src[3])*greyToRGB)
+	for ; len(dst) > 12 && len(src) > 4; dst, src = dst[12:], src[4:] {
+		putFour((*[13]byte)(dst), uint32(src[0])*greyToRGB, uint32(src[1])*greyToRGB, uint32(src[2])*greyToRGB, uint32(src[3])*greyToRGB)
 	}
 	for ; len(dst) >= 3; dst, src = dst[3:], src[1:] {
 		putOne(dst, uint32(src[0])*greyToRGB)
@@ -114,29 +117,41 @@ func dropGreyAlpha(dst, src []byte) {
 }
 
 func dropAlpha(dst, src []byte) {
-	const rgb = 0xffffff
-	for ; len(dst) >= 12 && len(src) >= 16; dst, src = dst[12:], src[16:] {
-		ab, cd := binary.LittleEndian.Uint64(src), binary.LittleEndian.Uint64(src[8:])
-		putFour(dst, ab&rgb, ab>>32&rgb, cd&rgb, cd>>32&rgb)
+	for le := binary.LittleEndian; len(dst) > 12 && len(src) > 16; dst, src = dst[12:], src[16:] {
+		putFour((*[13]byte)(dst), le.Uint32(src), le.Uint32(src[4:]), le.Uint32(src[8:]), le.Uint32(src[12:]))
 	}
 	for ; len(dst) >= 3; dst, src = dst[3:], src[4:] {
 		putOne(dst, binary.LittleEndian.Uint32(src))
 	}
 }
 
-// layOver blends pixels of grey and alpha, or of RGBA, with background.
-func layOver(dst, src []byte, channels int, background [3]uint8) {
-	step := channels / 4
-	for ; len(dst) >= 3; dst, src = dst[3:], src[channels:] {
-		a := src[channels-1]
-		dst[0] = blend(src[0], a, background[0])
-		dst[1] = blend(src[step], a, background[1])
-		dst[2] = blend(src[2*step], a, background[2])
-	}
+// lanes spreads R | G<<8 | B<<16 over 16 bits each, so that one multiplication serves all three.
+func lanes(rgb uint32) uint64 { return uint64(rgb&0xff00)<<24 | uint64(rgb&0xff00ff) }
+
+// eachLane has a 1 in each lane. The order is R, B, G.
+const eachLane = 1 | 1<<16 | 1<<32
+
+// fromLanes gathers the low byte of each lane.
+func fromLanes(v uint64) uint32 {
+	v &= 0xff * eachLane
+	return uint32(v>>24 | v)
 }
 
-func blend(v, a, background byte) byte {
-	return byte((uint32(v)*uint32(a) + uint32(background)*uint32(255-a) + 127) / 255)
+// divideBy255 divides lanes of up to 65534.
+func divideBy255(v uint64) uint64 { return (v + v>>8&(0xff*eachLane) + eachLane) >> 8 }
+
+// layOver blends pixels of grey and alpha, or of RGBA, with background.
+func layOver(dst, src []byte, channels int, background [3]uint8) {
+	under := lanes(packRGB(color.NRGBA{R: background[0], G: background[1], B: background[2]}))
+	put := func(dst []byte, over, alpha uint64) {
+		putOne(dst, fromLanes(divideBy255(over*alpha+under*(255-alpha)+127*eachLane)))
+	}
+	for ; channels == 2 && len(dst) >= 3 && len(src) >= 2; dst, src = dst[3:], src[2:] {
+		put(dst, uint64(src[0])*eachLane, uint64(src[1]))
+	}
+	for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
+		put(dst, lanes(binary.LittleEndian.Uint32(src)), uint64(src[3]))
+	}
 }
 
 // colourTable maps an index to R | G<<8 | B<<16.
@@ -146,7 +161,9 @@ func tableOf(palette []color.NRGBA, background *[3]uint8) *colourTable {
 	table := new(colourTable)
 	for i, c := range palette {
 		if background != nil {
-			c.R, c.G, c.B = blend(c.R, c.A, background[0]), blend(c.G, c.A, background[1]), blend(c.B, c.A, background[2])
+			var rgb [3]byte
+			layOver(rgb[:], []byte{c.R, c.G, c.B, c.A}, 4, *background)
+			c.R, c.G, c.B = rgb[0], rgb[1], rgb[2]
 		}
 		table[i] = packRGB(c)
 	}
@@ -156,8 +173,8 @@ func tableOf(palette []color.NRGBA, background *[3]uint8) *colourTable {
 func packRGB(c color.NRGBA) uint32 { return uint32(c.R) | uint32(c.G)<<8 | uint32(c.B)<<16 }
 
 func (t *colourTable) lookUp(dst, src []byte) {
-	for ; len(dst) >= 12 && len(src) >= 4; dst, src = dst[12:], src[4:] {
-		putFour(dst, uint64(t[src[0]]), uint64(t[src[1]]), uint64(t[src[2]]), uint64(t[src[3]]))
+	for ; len(dst) > 12 && len(src) > 4; dst, src = dst[12:], src[4:] {
+		putFour((*[13]byte)(dst), t[src[0]], t[src[1]], t[src[2]], t[src[3]])
 	}
 	for ; len(dst) >= 3; dst, src = dst[3:], src[1:] {
 		putOne(dst, t[src[0]])

@@ -64,7 +64,8 @@ var otherFiles = []struct {
 	{8, "AVI ", "an AVI video"},
 	{8, "WAVE", "a WAV audio file"},
 	{0, "OggS", "an Ogg audio or video file"},
-	{0, "ID3", "an MP3 audio file"},
+	{0, "ID3\x03", "an MP3 audio file"},
+	{0, "ID3\x04", "an MP3 audio file"},
 	{0, "\xef\xbf\xbdPNG", "a PNG that was read as text, which destroyed its bytes"},
 	{0, "\xc2\x89PNG", "a PNG that was read as text, which changed its bytes"},
 	{0, "\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd", "a JPEG that was read as text, which destroyed its bytes"},
@@ -158,7 +159,7 @@ func describeText(text string, whole bool) string {
 		return looksLike("HTML or XML")
 	case startsWith("[object "):
 		return "this is a JavaScript object turned into text; append the File or Blob itself to the FormData"
-	case startsWith("{", "["):
+	case startsWith("{", "[") && (!whole || strings.HasSuffix(text, "}") || strings.HasSuffix(text, "]")):
 		return looksLike("JSON")
 	case startsWith("version https://git-lfs"):
 		return "this is a Git LFS pointer, not the image; run `git lfs pull` and send the real file"

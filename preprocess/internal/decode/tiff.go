@@ -80,7 +80,7 @@ func openTIFF(im *Image, data []byte) error {
 		planes:       1,
 		colourMap:    d.values(tagColourMap),
 		lowBitFirst:  d.value(tagFillOrder, 1) == 2,
-		littleEndian: d.order == binary.ByteOrder(binary.LittleEndian),
+		littleEndian: d.order == binary.LittleEndian,
 		faxOptions:   d.value(tagT4Options, 0),
 		orientation:  validOrientation(d.value(tagOrientation, upright)),
 	}
@@ -217,7 +217,7 @@ func (f *tiffFile) ownSamples() (Raster, convertRow) {
 	switch {
 	case f.photometric == tiffCMYK:
 		layout.Channels = 3
-		return layout, multiplyInks(127)
+		return layout, tiffInksPillow
 	case f.photometric == tiffWhiteIsZero && f.depth == 16: // Pillow keeps these as stored.
 		return layout, func(dst, src []byte) { invert(dst[:copy(dst, src)]) }
 	case f.photometric == tiffPalette && f.hasAlpha():
@@ -279,7 +279,7 @@ func (f *tiffFile) libtiffSamples() (Raster, convertRow) {
 	switch {
 	case f.photometric == tiffCMYK:
 		layout.Channels = 3
-		return layout, multiplyInks(0)
+		return layout, tiffInksOpenCV
 	case f.photometric == tiffPalette:
 		layout.Channels, layout.Palette = 1, f.palette()
 		if f.samples > 1 {
@@ -300,8 +300,8 @@ func (f *tiffFile) misreadByOpenCV() string {
 	if mirrored && f.width > f.tileWidth {
 		return "mirrored or turned tiles"
 	}
-	if !f.likeRGB() && f.photometric != tiffCMYK && f.depth*f.samples > 8 && f.width%f.tileWidth != 0 {
-		return "partly filled tiles of 16-bit grey or of grey and alpha"
+	if !f.likeRGB() && f.photometric != tiffCMYK && f.samples > 1 && f.width%f.tileWidth != 0 {
+		return "partly filled tiles of grey and alpha"
 	}
 	return ""
 }

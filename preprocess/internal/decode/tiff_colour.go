@@ -35,17 +35,6 @@ func roundTo8(dst, src []byte) {
 	}
 }
 
-// multiplyInks turns CMYK into RGB, adding bias before it divides.
-func multiplyInks(bias uint32) convertRow {
-	return func(dst, src []byte) {
-		for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
-			for c, ink := range src[:3] {
-				dst[c] = byte((uint32(^src[3])*uint32(^ink) + bias) / 255)
-			}
-		}
-	}
-}
-
 // keepLeading keeps the first bytes of each pixel.
 func keepLeading(kept, pixelBytes int) convertRow {
 	return func(dst, src []byte) {

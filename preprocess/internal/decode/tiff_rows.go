@@ -14,6 +14,7 @@ import (
 	"golang.org/x/image/ccitt"
 
 	"github.com/refprep/refprep/internal/pool"
+	"github.com/refprep/refprep/preprocess/internal/png/libdeflate"
 )
 
 // tiffRows holds one band of the image: a strip, or a row of tiles, in each plane.
@@ -79,6 +80,10 @@ func (r *tiffRows) Next() ([]byte, error) {
 	if len(r.tiles) == 1 && r.depth == 8 && r.photometric != tiffWhiteIsZero {
 		return r.tiles[0][y*stride:], nil
 	}
+	if len(r.tiles) == 3 && r.planes == 3 && r.depth == 8 {
+		interleave(r.row, r.tiles[0][y*stride:], r.tiles[1][y*stride:], r.tiles[2][y*stride:])
+		return r.row, nil
+	}
 	for i, tile := range r.tiles {
 		r.place(tile[y*stride:][:stride], i/r.across(), i%r.across()*r.tileWidth)
 	}
@@ -105,10 +110,23 @@ func (r *tiffRows) place(src []byte, plane, x int) {
 		copy(dst, src)
 	default:
 		for b := range sampleBytes {
-			for in, out := b, plane*sampleBytes+b; out < len(dst); in, out = in+sampleBytes, out+pixelBytes {
-				dst[out] = src[in]
-			}
+			scatter(dst[plane*sampleBytes+b:], src[b:], pixelBytes, sampleBytes)
 		}
+	}
+}
+
+func interleave(dst, red, green, blue []byte) {
+	red = red[:len(dst)/3]
+	green, blue = green[:len(red)], blue[:len(red)]
+	for x := range red {
+		pixel := dst[3*x : 3*x+3 : 3*x+3]
+		pixel[0], pixel[1], pixel[2] = red[x], green[x], blue[x]
+	}
+}
+
+func scatter(dst, src []byte, dstStep, srcStep int) {
+	for in, out := 0, 0; out < len(dst); in, out = in+srcStep, out+dstStep {
+		dst[out] = src[in]
 	}
 }
 
@@ -172,7 +190,7 @@ func (r *tiffRows) decompress(dst, src []byte, rows int) (err error) {
 		}
 		err = r.fill(dst, ccitt.NewReader(&r.source, ccitt.MSB, group, r.tileWidth, rows, &ccitt.Options{Invert: true}))
 	default:
-		err = r.inflate(dst)
+		err = r.inflate(dst, src)
 	}
 	if err != nil {
 		return damaged(r.ctx, TIFF, err)
@@ -180,7 +198,12 @@ func (r *tiffRows) decompress(dst, src []byte, rows int) (err error) {
 	return r.ctx.Err()
 }
 
-func (r *tiffRows) inflate(dst []byte) (err error) {
+func (r *tiffRows) inflate(dst, src []byte) (err error) {
+	// libdeflate is faster, but cannot be interrupted, and does not say what is wrong.
+	const brief = 4 << 20
+	if len(src) <= brief && len(dst) <= 8*brief && libdeflate.Inflate(dst, src) {
+		return nil
+	}
 	if r.inflater == nil {
 		r.inflater, err = zlib.NewReader(&r.source)
 	} else {
@@ -229,9 +252,7 @@ func expandPackBits(dst, src []byte) error {
 			dst, src = dst[copy(dst, src[1:1+n]):], src[1+n:]
 		default:
 			run := dst[:min(1-n, len(dst))]
-			for i := range run {
-				run[i] = src[1]
-			}
+			repeatPair(run, [2]byte{src[1], src[1]})
 			dst, src = dst[len(run):], src[2:]
 		}
 	}

@@ -107,6 +107,12 @@ def jpegs(wide: Array) -> Files:
     for orientation in (3, 6, 9):
         yield f"orientation-{orientation}.jpg", save(rgb, "JPEG", exif=exif(orientation, "<>"[orientation % 2]))
 
+    no_fields = exif(1)[:14] + bytes(6)
+    make_outside = no_fields[:14] + struct.pack("<HHHII", 2, 0x10F, 2, 9, 999) + exif(6)[16:]
+    for name, blocks in {"second-exif": [no_fields, exif(6)], "broken-exif": [make_outside]}.items():
+        segments = b"".join(b"\xff\xe1" + struct.pack(">H", len(block) + 2) + block for block in blocks)
+        yield f"orientation-in-{name}.jpg", made["420"][:2] + segments + made["420"][2:]
+
     plain, restarts, progressive = made["420"], made["422-restarts"], made["progressive"]
     scan, end = b"\xff\xda", b"\xff\xd9"
     yield "trailer.jpg", plain + b"\0\0\0\x18ftypmp42" + plain
@@ -179,7 +185,8 @@ def gif(frame: Image.Image, tables: str, margin: int = 0, transparent: int | Non
     flags = {name: 0x80 | size_bits if name in tables else 0 for name in ("global", "local")}
     return b"".join(
         [
-            b"GIF89a" + struct.pack("<HHBBB", frame.width + 2 * margin, frame.height + 3 * margin, flags["global"], 3, 0),
+            b"GIF89a"
+            + struct.pack("<HHBBB", frame.width + 2 * margin, frame.height + 3 * margin, flags["global"], 3, 0),
             table if flags["global"] else b"",
             b"!\xf9\4" + struct.pack("<BHBB", disposal << 2 | (transparent is not None), 0, transparent or 0, 0),
             b"," + struct.pack("<HHHHB", margin, margin, frame.width, frame.height, flags["local"]),
@@ -228,7 +235,9 @@ def run_lengths(row: Array, depth: int) -> bytes:
         if len(part) == 6 and len(set(part)) > 2:
             out += bytes([0, len(part)]) + pack_rows(part[None], depth, 2)[0]
         else:
-            out += b"".join(bytes([len(list(same)), v * (17 if depth == 4 else 1)]) for v, same in itertools.groupby(part))
+            out += b"".join(
+                bytes([len(list(same)), v * (17 if depth == 4 else 1)]) for v, same in itertools.groupby(part)
+            )
     return out + b"\0\0"
 
 
@@ -244,8 +253,14 @@ def bmps(wide: Array) -> Files:
         if depth > 1:
             runs, method, colours = [run_lengths(row, depth) for row in indexes], 8 // depth, table[: 4 << depth]
             yield f"rle{depth}.bmp", bmp(shape, depth, [*runs, b"\0\1"], method, table=colours)
-            yield f"rle{depth}-last-row-unmarked.bmp", bmp(shape, depth, [*runs[:-1], runs[-1][:-2], b"\0\1"], method, table=colours)
-            yield f"corrupt-rle{depth}-long-run.bmp", bmp(shape, depth, [runs[0][:-2] + b"\xff\1" * 99], method, table=colours)
+            yield (
+                f"rle{depth}-last-row-unmarked.bmp",
+                bmp(shape, depth, [*runs[:-1], runs[-1][:-2], b"\0\1"], method, table=colours),
+            )
+            yield (
+                f"corrupt-rle{depth}-long-run.bmp",
+                bmp(shape, depth, [runs[0][:-2] + b"\xff\1" * 99], method, table=colours),
+            )
     jumps = [b"\2\5\0\2\3\2\4\x09\0\0\1\7\0\1"]
     yield "rle8-jumps.bmp", bmp((6, 12), 8, jumps, 1, table=table[:64])
     yield "unsupported-rle4-jumps.bmp", bmp((6, 12), 4, jumps, 2, table=table[:64])
@@ -260,7 +275,10 @@ def bmps(wide: Array) -> Files:
     yield "24-top-down-v4.bmp", bmp((-shape[0], shape[1]), 24, rows24, header=108)
     yield "os2-24.bmp", bmp(shape, 24, rows24, header=12)
     yield "32.bmp", bmp(shape, 32, rows32)
-    yield "32-masks-after-header.bmp", bmp(shape, 32, rows32, 3, table=struct.pack("<3I", 0xFF << 24, 0xFF << 16, 0xFF00))
+    yield (
+        "32-masks-after-header.bmp",
+        bmp(shape, 32, rows32, 3, table=struct.pack("<3I", 0xFF << 24, 0xFF << 16, 0xFF00)),
+    )
     for name, masks in {
         "bgra": (0xFF << 16, 0xFF00, 0xFF, 0xFF << 24),
         "abgr": (0xFF << 24, 0xFF << 16, 0xFF00, 0xFF),
@@ -276,7 +294,11 @@ def tiff(samples: Array, photometric: int, depth: int = 0, planar: bool = False,
     strips = [b"".join(pack_rows(plane, depth)) for plane in (np.moveaxis(samples, 2, 0) if planar else [samples])]
     numbers = {"orientation": 274, "colours": 320, "extra": 338}
     tags = {256: [width], 257: [height], 258: [depth] * count, 259: [1], 262: [photometric], 277: [count]}
-    tags |= {273: [8 + i * len(strips[0]) for i in range(len(strips))], 279: [len(s) for s in strips], 284: [1 + planar]}
+    tags |= {
+        273: [8 + i * len(strips[0]) for i in range(len(strips))],
+        279: [len(s) for s in strips],
+        284: [1 + planar],
+    }
     tags |= {numbers[name]: values for name, values in more.items()}
     body, entries = b"".join(strips), b""
     body += bytes(len(body) % 2)
@@ -301,6 +323,7 @@ def tiff_colours(wide: Array) -> dict[str, bytes]:
         "palette8": tiff(grey, 3, colours=colours),
         "palette-alpha": tiff(rgba[..., 2:], 3, colours=colours, extra=[2]),
         "cmyk": tiff(rgba, 5),
+        "rgb8-planar": tiff(rgba[..., :3], 2, planar=True),
         "rgba-undeclared": tiff(rgba, 2),
         "rgb-and-other": tiff(rgba, 2, extra=[0]),
     }
@@ -329,7 +352,7 @@ def tiffs(wide: Array) -> Files:
         ("lzw-predictor-big-endian", "rgb16", "-c lzw:2 -B"),
         ("lzw-low-bit-first", "grey8", "-c lzw -f lsb2msb"),
         ("deflate-predictor", "rgb8", "-c zip:2 -r 4"),
-        ("deflate-predictor", "grey16", "-c zip:2"),
+        ("deflate-predictor-tiled", "grey16", f"-c zip:2 {tiles}"),
         ("deflate-planar-tiled", "rgb8", f"-c zip:2 -p separate {tiles}"),
         ("packbits-bigtiff", "rgb8", "-c packbits -8 -r 7"),
         ("tiled", "palette4", f"-c packbits {tiles}"),
@@ -341,7 +364,7 @@ def tiffs(wide: Array) -> Files:
     for orientation in (2, 4, 6, 7):
         yield f"orientation-{orientation}.tif", run("tiffcp", "-c zip -r 5", tiff(rgb, 2, orientation=[orientation]))
     yield "unsupported-turned-tiles.tif", run("tiffcp", f"-c zip {tiles}", tiff(rgb, 2, orientation=[3]))
-    yield "unsupported-grey16-tiled.tif", run("tiffcp", f"-c zip {tiles}", made["grey16"])
+    yield "unsupported-grey-alpha-tiled.tif", run("tiffcp", f"-c zip {tiles}", made["grey8-alpha"])
     yield "unsupported-jpeg.tif", save(rgb, "TIFF", compression="jpeg")
     yield "unsupported-float.tif", save(rgb[:4, :4, 0].astype(np.float32), "TIFF")
     yield "unsupported-grey4.tif", tiff(rgb[..., 0] >> 4, 1, 4)
@@ -408,8 +431,6 @@ def digest(pixels: Array) -> str:
 
 def pillow_values(data: bytes) -> dict[str, str]:
     image = Image.open(io.BytesIO(data))
-    if image.getexif().get(0x112, 1) != 1:
-        return {}
     if image.mode.startswith("I;16"):
         return {"samples": digest(np.asarray(image).astype(">u2"))}
     rgba = np.asarray(image.convert("RGBA"))
@@ -433,7 +454,7 @@ def expectation(name: str, data: bytes) -> dict[str, str]:
     if bgr is None:
         raise ValueError(f"OpenCV cannot read {name}")
     values = {"rgb": digest(bgr[..., ::-1])}
-    if name != "rgba16-planar.tif":  # Pillow takes its planes for 8-bit ones.
+    if "orientation" not in name and name != "rgba16-planar.tif":  # Pillow takes these planes for 8-bit ones.
         with contextlib.suppress(OSError, ValueError):  # Pillow reads fewer kinds.
             values |= pillow_values(whole)
     return values
@@ -445,11 +466,14 @@ def main() -> None:
     folder.mkdir()
     rng = np.random.default_rng(1)
     small, large = picture(rng, 21, 18), picture(rng, 130, 110)
-    files = dict(itertools.chain(jpegs(picture(rng, 45, 35)), pngs(small), webps(small), gifs(small), bmps(small), tiffs(small)))
+    files = dict(
+        itertools.chain(jpegs(picture(rng, 45, 35)), pngs(small), webps(small), gifs(small), bmps(small), tiffs(small))
+    )
     files |= dict(heifs())
     # Long enough to fill the LZW table, and to reach libjpeg's fast Huffman decoder.
     files["long.gif"] = save(narrow(large)[..., 0], "GIF")
     files["long-lzw.tif"] = save(narrow(large)[..., 0], "TIFF", compression="tiff_lzw")
+    files["long-progressive.jpg"] = save(np.zeros((1024, 512), np.uint8), "JPEG", progressive=True)
     files["long-restarts.jpg"] = save(narrow(large)[..., :3], "JPEG", quality=98, restart_marker_rows=2)
     for name, data in files.items():
         (folder / name).write_bytes(data)

@@ -1,0 +1,28 @@
+package decode
+
+import "encoding/binary"
+
+// multiplyInks turns CMYK into RGB: the white that each ink leaves, times the white that black leaves,
+// plus bias, over 255. Pixels are first XORed with flip.
+func multiplyInks(dst, src []byte, flip uint32, bias uint64) {
+	for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
+		white := binary.LittleEndian.Uint32(src) ^ flip
+		putOne(dst, fromLanes(divideBy255(lanes(white)*uint64(white>>24)+bias*eachLane)))
+	}
+}
+
+// The conversions of CMYK differ in rounding. JPEG stores its inks inverted.
+
+func tiffInksOpenCV(dst, src []byte) { multiplyInks(dst, src, 0xffffffff, 0) }
+
+func tiffInksPillow(dst, src []byte) { multiplyInks(dst, src, 0xffffffff, 127) }
+
+func jpegInksPillow(dst, src []byte) { multiplyInks(dst, src, 0, 127) }
+
+func jpegInksOpenCV(dst, src []byte) {
+	for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
+		white := binary.LittleEndian.Uint32(src)
+		k := white >> 24
+		putOne(dst, k*greyToRGB-fromLanes(lanes(^white)*uint64(k)>>8))
+	}
+}
