@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/refprep/refprep/internal/fault"
@@ -57,6 +58,12 @@ func PlanImages(ctx context.Context, request Request, limits Limits) (*Plan, err
 	p.expressions, p.tokens = len(text.owners), text.width
 	has[anExpression] = p.expressions > 0
 	has[aTextBatch] = p.expressions > 0 && p.batch
+	if i := slices.IndexFunc(request.Samples, func(s Sample) bool { return len(s.Expressions) == 0 }); i >= 0 && p.expressions > 0 {
+		// As the last task, so that a fault within one sample is reported before this one between samples.
+		p.tasks = append(p.tasks, task{run: func(context.Context, *run) error {
+			return fault.At(p.field("expression", i), fault.MissingField, "this sample has no expression, and others have. Give every sample one, or none")
+		}})
+	}
 
 	p.offered = offers(o, p.extents, has)
 	if index := p.offerOf(sampleIndex); index != nil {

@@ -92,7 +92,7 @@ var imageOptions = []Option{
 	{"dtype", "Values", "float32", "`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.",
 		choice(func(o *Options) *tensor.DType { return &o.dtype }, tensor.Float32, tensor.Float16, tensor.Uint8)},
 
-	{"max_tokens", "Text", "20", "The most tokens in an expression, `[CLS]` and `[SEP]` included.",
+	{"max_tokens", "Text", "20", "The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.",
 		integer(func(o *Options) *int { return &o.maxTokens }, 2, 512)},
 	{"keep_sep", "Text", "false", "End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.",
 		boolean(func(o *Options) *bool { return &o.keepSep })},

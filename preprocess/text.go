@@ -47,10 +47,6 @@ func (p *Plan) planText(ctx context.Context, samples []Sample, field func(string
 	text := &tokenized{options: o, ends: make([]int, 0, total), owners: make([]int64, 0, total)}
 	p.meta.Profile, p.meta.Expressions = o.profile, make([]ExpressionMeta, 0, total)
 	for i, sample := range samples {
-		if total > 0 && len(sample.Expressions) == 0 {
-			return nil, fault.At(field("expression", i), fault.MissingField,
-				"this sample has no expression, and others have. Give every sample one, or none")
-		}
 		for k, expression := range sample.Expressions {
 			if err := ctx.Err(); err != nil {
 				return nil, err

@@ -1,0 +1,131 @@
+// Command api is the refprep server.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
+
+	"github.com/refprep/refprep/handlers"
+	"github.com/refprep/refprep/tokenizer"
+)
+
+// version is set by the Makefile.
+var version string
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+func main() {
+	var f flags
+	parser := newParser(&f)
+	_, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	if f.HealthCheck {
+		parser.FatalIfErrorf(checkHealth(f.Listen))
+		return
+	}
+	parser.FatalIfErrorf(run(&f))
+}
+
+func run(f *flags) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	config, err := f.config()
+	if err != nil {
+		return err
+	}
+	config.Log = newLog(f.LogLevel)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Libraries leave garbage that the budget has already written off. This makes the collector keep up.
+		debug.SetMemoryLimit(config.Limits.Memory + 64<<20)
+	}
+	listener, err := net.Listen("tcp", f.Listen)
+	if err != nil {
+		return fmt.Errorf("%w. Choose another address with --listen", err)
+	}
+	tokenizer.Default() // Build it before the first request waits for it.
+	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
+	return serve(listener, config, f.DrainDelay, signals)
+}
+
+func newLog(level string) zerolog.Logger {
+	logger := zerolog.New(os.Stderr)
+	if isatty.IsTerminal(os.Stderr.Fd()) {
+		logger = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
+	}
+	parsed, _ := zerolog.ParseLevel(level) // The flag's enum has checked it.
+	return logger.Level(parsed).With().Timestamp().Logger()
+}
+
+// serve answers until a signal comes, and then until the requests under way are done. A second signal ends it at once.
+func serve(listener net.Listener, config handlers.Config, drainDelay time.Duration, signals <-chan os.Signal) error {
+	api := handlers.New(config)
+	server := &http.Server{
+		Handler: api,
+		// The handlers extend this for a body that keeps coming, and set the write deadlines.
+		ReadTimeout:    config.IOTimeout,
+		IdleTimeout:    2 * time.Minute, // Longer than balancers', so that they close first.
+		MaxHeaderBytes: 256 << 10,
+		ErrorLog:       log.New(config.Log, "", 0),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case received := <-signals:
+		if received == os.Interrupt { // Someone at a terminal has no balancer to wait for.
+			drainDelay = 0
+		}
+	}
+
+	config.Log.Info().Msg("draining")
+	api.Drain()
+	ctx, cancel := context.WithTimeout(context.Background(), drainDelay+config.QueueTimeout+config.Deadline+config.IOTimeout)
+	defer cancel()
+	go func() {
+		select {
+		case <-signals:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	select {
+	case <-time.After(drainDelay):
+	case <-ctx.Done():
+	}
+	if server.Shutdown(ctx) != nil {
+		return errors.Join(errors.New("stopped with requests under way"), server.Close())
+	}
+	return nil
+}
+
+// checkHealth is for a container that has no curl.
+func checkHealth(listen string) error {
+	client := http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{}} // No proxy.
+	reply, err := client.Get("http://" + listen + "/healthz")
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("/healthz answered %s", reply.Status)
+	}
+	return nil
+}

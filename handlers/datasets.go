@@ -1,0 +1,107 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/refprep/refprep/internal/dataset"
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/preprocess"
+)
+
+const indexParameter = "index"
+
+func (s *Server) listDatasets(x *exchange) error {
+	type entry struct {
+		Name    string         `json:"name"`
+		Kind    string         `json:"kind"`
+		Lengths map[string]int `json:"lengths"`
+	}
+	entries := []entry{}
+	for _, mounted := range s.config.Datasets {
+		entries = append(entries, entry{mounted.Name, mounted.Kind(), mounted.Lengths()})
+	}
+	return x.ok(map[string]any{"datasets": entries})
+}
+
+func (s *Server) datasetInPath(x *exchange) (dataset.Store, error) {
+	name := chi.URLParam(x.r, "name")
+	var names []string
+	for _, mounted := range s.config.Datasets {
+		if mounted.Name == name {
+			return mounted.Store, nil
+		}
+		names = append(names, mounted.Name)
+	}
+	if len(names) == 0 {
+		return nil, fault.New(fault.NotFound, "no dataset is mounted. Start the server with --dataset NAME=KIND:PATH")
+	}
+	return nil, noSuch("dataset", name, names)
+}
+
+func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, error) {
+	store, err := s.datasetInPath(x)
+	if err != nil {
+		return nil, err
+	}
+	takes, resolve := schema{parameters: append([]string{indexParameter}, store.Parameters()...)}, s.config.Profiles.Resolve
+	if store.Kind() == "clotho" {
+		takes.pipeline, resolve = preprocess.Collation, preprocess.CollationOptions
+	}
+	f, err := x.readForm(takes, nil)
+	if err != nil {
+		return nil, err
+	}
+	query, err := f.takeQuery(store)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := store.Read(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	x.inputs = append(x.inputs, selection.Release)
+
+	settings := slices.Concat(selection.Settings, f.settings)
+	if selection.Profile != "" {
+		settings = slices.Insert(settings, 0, preprocess.Setting{Name: "profile", Value: selection.Profile})
+	}
+	options, err := x.negotiate(resolve, settings)
+	if err != nil {
+		return nil, err
+	}
+	planned := &job{records: selection.Records}
+	if takes.pipeline == preprocess.Collation {
+		planned.Plan, err = preprocess.PlanCollation(selection.Sequences, options, s.config.Limits)
+	} else {
+		request := preprocess.Request{Samples: selection.Samples, Options: options, Batch: true}
+		planned.Plan, err = preprocess.PlanImages(ctx, request, s.config.Limits)
+	}
+	return planned, err
+}
+
+// takeQuery removes the store's parameters from the settings.
+func (f *form) takeQuery(store dataset.Store) (dataset.Query, error) {
+	query := dataset.Query{Parameters: map[string]string{}, Reserve: f.memory.grow}
+	for _, name := range store.Parameters() {
+		if value := f.takeParameter(name); value != "" {
+			query.Parameters[name] = value
+		}
+	}
+	indexes := f.takeParameter(indexParameter)
+	if indexes == "" {
+		return query, fault.At(indexParameter, fault.MissingField, "say which records, as in index=0,5")
+	}
+	for _, text := range preprocess.SplitList(indexes) {
+		index, err := strconv.Atoi(text)
+		if err != nil && !errors.Is(err, strconv.ErrRange) { // The store answers that one is out of range.
+			return query, fault.At(indexParameter, fault.BadOption, "cannot be %s: send whole numbers, as in index=0,5", fault.Quote(indexes))
+		}
+		query.Indexes = append(query.Indexes, index)
+	}
+	return query, fault.In(indexParameter, f.limits.CheckSamples(len(query.Indexes)))
+}

@@ -1,0 +1,100 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/refprep/refprep/internal/fault"
+)
+
+var statusOf = map[fault.Code]int{
+	fault.BadRequest:        http.StatusBadRequest,
+	fault.MissingField:      http.StatusBadRequest,
+	fault.UnknownField:      http.StatusBadRequest,
+	fault.BadOption:         http.StatusBadRequest,
+	fault.Unauthorized:      http.StatusUnauthorized,
+	fault.NotFound:          http.StatusNotFound,
+	fault.MethodNotAllowed:  http.StatusMethodNotAllowed,
+	fault.Timeout:           http.StatusRequestTimeout,
+	fault.TooLarge:          http.StatusRequestEntityTooLarge,
+	fault.UnsupportedFormat: http.StatusUnsupportedMediaType,
+	fault.CorruptImage:      http.StatusUnprocessableEntity,
+	fault.BadText:           http.StatusUnprocessableEntity,
+	fault.BadMask:           http.StatusUnprocessableEntity,
+	fault.BadLabel:          http.StatusUnprocessableEntity,
+	fault.BadBoxes:          http.StatusUnprocessableEntity,
+	fault.BadSequence:       http.StatusUnprocessableEntity,
+	fault.Overloaded:        http.StatusTooManyRequests,
+	fault.Internal:          http.StatusInternalServerError,
+	fault.Deadline:          http.StatusServiceUnavailable,
+}
+
+// problem is an RFC 9457 document.
+type problem struct {
+	Status int        `json:"status"`
+	Title  string     `json:"title"`
+	Code   fault.Code `json:"code"`
+	Field  string     `json:"field,omitempty"`
+	Detail string     `json:"detail"`
+}
+
+// refuse answers with the error, and is the one place where errors become statuses.
+func (x *exchange) refuse(err error) {
+	refusal, known := errors.AsType[*fault.Error](err)
+	switch {
+	case known:
+	case errors.Is(err, context.Canceled):
+		x.status = statusClientLeft
+		return
+	case errors.Is(err, context.DeadlineExceeded):
+		refusal = &fault.Error{Code: fault.Deadline, Message: "processing took longer than " +
+			x.server.config.Deadline.String() + " (--deadline). Send fewer or smaller images"}
+	default:
+		x.server.config.Log.Error().Str("id", x.id).Err(err).Msg("request failed")
+		refusal = &fault.Error{Code: fault.Internal, Message: "the server failed on this request. Its log has the cause, under the id " + x.id}
+	}
+	if x.code = refusal.Code; x.status != 0 {
+		return
+	}
+	switch refusal.Code {
+	case fault.Overloaded:
+		x.Header().Set("Retry-After", "1")
+	case fault.Unauthorized:
+		x.Header().Set("WWW-Authenticate", "Bearer")
+	case fault.Timeout:
+		x.Header().Set("Connection", "close")
+	}
+	if x.leavesLargeBody() {
+		x.Header().Set("Connection", "close")
+		if http.NewResponseController(x).EnableFullDuplex() == nil {
+			defer x.discardBody()
+		}
+	}
+	status := statusOf[refusal.Code]
+	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
+		_ = x.sendJSON(status, "application/json", map[string]string{"error": refusal.Error()})
+		return
+	}
+	_ = x.sendJSON(status, "application/problem+json", problem{status, http.StatusText(status), refusal.Code, refusal.Field, refusal.Error()})
+}
+
+// leavesLargeBody reports whether more is unread than net/http will discard by itself.
+func (x *exchange) leavesLargeBody() bool {
+	const discardedByServer = 256 << 10
+	return !x.bodyRead && x.code != fault.Timeout && (x.r.ContentLength < 0 || x.r.ContentLength >= discardedByServer)
+}
+
+// discardBody lets the client finish sending, within bounds. Most clients read no reply
+// before that, and would report a broken connection in place of our message.
+func (x *exchange) discardBody() {
+	controller := http.NewResponseController(x)
+	if controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(x.server.config.IOTimeout)) == nil {
+		const most = 1 << 30
+		buffer := make([]byte, 64<<10)
+		_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.LimitReader(x.r.Body, most), buffer)
+	}
+}

@@ -1,0 +1,234 @@
+package handlers
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/preprocess"
+)
+
+type fieldKind int
+
+const (
+	fileField fieldKind = iota // Bytes; base64 in JSON.
+	textField
+	jsonField // JSON text, or the value itself in JSON.
+	npyField  // A file or JSON.
+)
+
+type field struct {
+	name    string
+	kind    fieldKind
+	repeats bool
+}
+
+var (
+	imageField      = field{"image", fileField, false}
+	expressionField = field{"expression", textField, true}
+	maskField       = field{"mask", fileField, true}
+	labelField      = field{"label", fileField, false}
+	boxesField      = field{"boxes", jsonField, false}
+	featuresField   = field{"features", npyField, false}
+	tokensField     = field{"tokens", jsonField, false}
+
+	sampleFields = []field{imageField, expressionField, maskField, labelField, boxesField}
+)
+
+// schema says what a route takes.
+type schema struct {
+	fields []field
+	// numbered routes take several samples: image.0, or a list under "samples".
+	numbered bool
+	pipeline preprocess.Pipeline
+	// parameters are the route's own, besides the pipeline's options.
+	parameters []string
+}
+
+func (s *schema) field(name string) (field, bool) {
+	if i := slices.IndexFunc(s.fields, func(f field) bool { return f.name == name }); i >= 0 {
+		return s.fields[i], true
+	}
+	return field{}, false
+}
+
+// form collects a request's fields and options, whichever way they arrive. Its files are parts of the body.
+type form struct {
+	schema
+	limits *preprocess.Limits
+	memory *hold
+
+	samples     []map[field][]preprocess.File
+	expressions int
+	settings    []preprocess.Setting
+	// layer is where the settings of the query end and those of the body begin.
+	layer int
+}
+
+func (x *exchange) newForm(s schema) *form {
+	return &form{schema: s, limits: &x.server.config.Limits, memory: &x.memory}
+}
+
+// lookUp finds the field and sample that a flat name, such as mask.2, stands for.
+func (f *form) lookUp(name string) (_ field, sample int, ok bool) {
+	if f.numbered {
+		var number string
+		name, number, _ = strings.Cut(name, ".")
+		n, err := strconv.ParseUint(number, 10, 31)
+		if err != nil {
+			return field{}, 0, false
+		}
+		sample = int(n)
+	}
+	found, ok := f.field(name)
+	return found, sample, ok
+}
+
+// addNamed takes a multipart part, or a pair of a query or URL-encoded form.
+func (f *form) addNamed(name string, value preprocess.File) error {
+	name = strings.TrimSuffix(name, "[]") // As axios and jQuery name a list.
+	found, sample, ok := f.lookUp(name)
+	if !ok {
+		return f.set(name, value.Data)
+	}
+	if found.kind == fileField && isURL(value.Data) {
+		var err error
+		if value.Data, err = decodeFileText(value.Data); err != nil {
+			return fault.In(name, err)
+		}
+	}
+	return f.add(found, sample, value)
+}
+
+func (f *form) nameOf(of field, sample int) string {
+	if f.numbered {
+		return preprocess.FieldName(of.name, sample)
+	}
+	return of.name
+}
+
+func (f *form) add(to field, sample int, value preprocess.File) error {
+	if len(value.Data) == 0 && value.Name == "" && to != expressionField { // A browser's unused input.
+		return nil
+	}
+	if err := f.reach(sample); err != nil {
+		return err
+	}
+	values := append(f.samples[sample][to], value)
+	f.samples[sample][to] = values
+	return fault.In(f.nameOf(to, sample), f.check(to, values))
+}
+
+// reach makes room for a sample.
+func (f *form) reach(sample int) error {
+	if err := f.limits.CheckSamples(sample + 1); err != nil {
+		return err
+	}
+	for len(f.samples) <= sample {
+		f.samples = append(f.samples, map[field][]preprocess.File{})
+	}
+	return nil
+}
+
+// check applies the limits as values arrive, so that a body of countless small ones is not read to its end.
+func (f *form) check(of field, values []preprocess.File) error {
+	switch {
+	case of == maskField:
+		return f.limits.CheckMasks(len(values))
+	case of == expressionField:
+		f.expressions++
+		if err := f.limits.CheckExpressions(f.expressions); err != nil {
+			return err
+		}
+		text := values[len(values)-1].Data
+		if err := f.limits.CheckExpressionChars(utf8.RuneCount(text[:min(len(text), utf8.UTFMax*f.limits.ExpressionChars+1)])); err != nil {
+			return err
+		}
+		return f.memory.grow(int64(len(text))) // It will be copied.
+	case len(values) == 1:
+		return nil
+	case f.numbered:
+		return fault.New(fault.BadRequest, "it was sent twice. Give each sample its own number")
+	}
+	return fault.New(fault.BadRequest, "it was sent twice, and this route takes one. For several images, use /v1/batch")
+}
+
+var byteOrderMark = []byte("\uFEFF")
+
+// set takes an option or a parameter. Within the query, or within the body, a repeat extends a list.
+func (f *form) set(name string, value []byte) error {
+	const longest = 4 << 10
+	option := f.pipeline.Option(name)
+	if option == nil && !slices.Contains(f.parameters, name) {
+		return f.unknown(name)
+	}
+	if len(value) > longest {
+		return fault.At(name, fault.BadOption, "the value has %d bytes. Send the option's value alone", len(value))
+	}
+	text := string(bytes.TrimSpace(bytes.TrimPrefix(value, byteOrderMark)))
+	if text == "" {
+		return nil
+	}
+	i := slices.IndexFunc(f.settings[f.layer:], func(s preprocess.Setting) bool { return s.Name == name })
+	if i < 0 {
+		f.settings = append(f.settings, preprocess.Setting{Name: name, Value: text})
+		return nil
+	}
+	earlier := &f.settings[f.layer+i].Value
+	if name == indexParameter || option != nil && option.Items != "" {
+		joined := *earlier + "," + text
+		if len(joined) > longest {
+			return fault.At(name, fault.BadOption, "the list is too long")
+		}
+		*earlier = joined
+	} else if !strings.EqualFold(*earlier, text) {
+		return fault.At(name, fault.BadOption, "it is given twice, as %s and as %s. Send one", fault.Quote(*earlier), fault.Quote(text))
+	}
+	return nil
+}
+
+// usualMistakes answers the names that are too far from the right one for a suggestion by spelling.
+var usualMistakes = map[string]field{
+	"file": imageField, "photo": imageField, "upload": imageField, "text": expressionField, "prompt": expressionField,
+	"sentence": expressionField, "caption": expressionField, "query": expressionField, "bbox": boxesField,
+}
+
+func (f *form) unknown(name string) error {
+	refuse := func(format string, args ...any) error {
+		return fault.At(fault.Clip(name), fault.UnknownField, "there is no such field or option here. "+format, args...)
+	}
+	stem, _, dotted := strings.Cut(name, ".")
+	own, isOwn := f.field(stem)
+	meant, isUsual := usualMistakes[name]
+	switch {
+	case name == "vocab" || name == "lowercase":
+		return refuse("Only the operator can choose a vocabulary, in the file given to --profiles")
+	case isOwn && f.numbered:
+		return refuse(`Number each sample's fields from 0, as in %s, or in JSON list them under "samples"`, f.nameOf(own, 0))
+	case f.pipeline == preprocess.Images && !f.numbered && (isOwn && dotted || name == "samples"):
+		return refuse("For several samples, use /v1/batch")
+	case !isOwn && len(f.fields) == 1 && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name }):
+		return refuse("This route takes expressions alone; for images, use /v1/preprocess")
+	case isUsual && slices.Contains(f.fields, meant):
+		return refuse("Did you mean %q?", f.nameOf(meant, 0))
+	}
+	known := slices.Concat(f.pipeline.OptionNames(), f.parameters)
+	for _, own := range f.fields {
+		known = append(known, f.nameOf(own, 0))
+	}
+	return refuse("%s", fault.Suggest(name, known))
+}
+
+// takeParameter removes one of the route's own parameters from the settings.
+func (f *form) takeParameter(name string) (value string) {
+	f.settings = slices.DeleteFunc(f.settings, func(s preprocess.Setting) bool {
+		if s.Name == name {
+			value = s.Value
+		}
+		return s.Name == name
+	})
+	return value
+}

@@ -1,0 +1,141 @@
+package handlers
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/preprocess"
+)
+
+// readForm reads a request in any of its four forms. It rearranges the body in place.
+func (x *exchange) readForm(s schema, body []byte) (*form, error) {
+	f := x.newForm(s)
+	if err := f.readQuery(x.r.URL.RawQuery); err != nil {
+		return nil, err
+	}
+	return f, f.readBody(x.r.Header.Get("Content-Type"), body)
+}
+
+func (f *form) readQuery(query string) error {
+	err := f.readPairs("query", query)
+	f.layer = len(f.settings)
+	return err
+}
+
+func (f *form) readBody(contentType string, body []byte) error {
+	mediaType, parameters, _ := mime.ParseMediaType(contentType)
+	_, takesImage := f.field(imageField.name)
+	switch {
+	case len(body) == 0 && !isRawImage(mediaType):
+		return nil
+	case mediaType == "multipart/form-data":
+		return f.readMultipart(body, parameters["boundary"])
+	case mediaType == "application/json" || strings.HasSuffix(mediaType, "+json"):
+		return f.readJSON(body)
+	case isRawImage(mediaType) && takesImage && !f.numbered:
+		if len(body) == 0 {
+			return fault.At(imageField.name, fault.CorruptImage, "the body is empty. Send the file's bytes")
+		}
+		return f.add(imageField, 0, preprocess.File{Data: body})
+	case mediaType == "application/x-www-form-urlencoded" && len(f.fields) == 1 && !looksLikeJSON(body):
+		if err := f.memory.grow(2 * int64(len(body))); err != nil {
+			return err
+		}
+		return f.readPairs("form", string(body))
+	}
+	return f.wrongType(contentType, body)
+}
+
+func isRawImage(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "image/") || mediaType == "application/octet-stream"
+}
+
+func looksLikeJSON(body []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(bytes.TrimPrefix(body, byteOrderMark)), []byte("{"))
+}
+
+// wrongType guesses what the sender meant. curl calls any data a URL-encoded form unless told otherwise.
+func (f *form) wrongType(contentType string, body []byte) error {
+	problem := "the body has no Content-Type"
+	if contentType != "" {
+		problem = "this route cannot read this body as Content-Type " + fault.Quote(contentType)
+	}
+	advice := "Send multipart/form-data (with curl, -F in place of -d) or application/json"
+	start := body[:min(len(body), 512)]
+	switch {
+	case looksLikeJSON(body):
+		advice = "It looks like JSON: send Content-Type: application/json (with curl, --json in place of -d)"
+	case bytes.HasPrefix(body, []byte("--")):
+		advice = "It looks like multipart: let the client set Content-Type, with its boundary"
+	case f.numbered || len(f.fields) == 1:
+	case !utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0:
+		advice = "To send an image as the whole body, set Content-Type: application/octet-stream " +
+			"(with curl, --data-binary @photo.jpg -H 'Content-Type: application/octet-stream'), or use -F image=@photo.jpg"
+	default:
+		advice += ", as in -F image=@photo.jpg"
+	}
+	return fault.New(fault.BadRequest, "%s. %s", problem, advice)
+}
+
+func (f *form) readPairs(where, text string) error {
+	pairs, err := url.ParseQuery(text)
+	if err != nil {
+		return fault.New(fault.BadRequest, "the %s does not parse (%s). Percent-encode each value, %% as %%25 and ; as %%3B; curl has --url-query and --data-urlencode",
+			where, fault.Clip(err.Error()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		for _, value := range pairs[name] {
+			if found, _, ok := f.lookUp(name); ok && found.kind == fileField && value != "" {
+				return fault.At(name, fault.BadRequest, "a file cannot go in the %s, and the service never fetches a URL. With curl, add -F %s=@FILE", where, name)
+			}
+			if err := f.addNamed(name, preprocess.File{Data: []byte(value)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readMultipart moves each part's content to the front of the body, behind the reader, and so needs no other buffer.
+func (f *form) readMultipart(body []byte, boundary string) error {
+	if boundary == "" {
+		return fault.New(fault.BadRequest, "the Content-Type multipart/form-data has no boundary. Do not set that header yourself: the client adds it, with the boundary")
+	}
+	// Empty parts and repeated options count against no other limit.
+	mostParts := f.limits.Samples*(f.limits.Masks+len(f.fields)) + f.limits.Expressions + 1000
+	reader, free := multipart.NewReader(bytes.NewReader(body), boundary), body
+	for range mostParts {
+		part, err := reader.NextPart()
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a body that was cut short.
+			return nil
+		}
+		n := 0
+		for err == nil {
+			var more int
+			more, err = part.Read(free[n:])
+			n += more
+		}
+		if part == nil || !errors.Is(err, io.EOF) {
+			return fault.New(fault.BadRequest, "the multipart body is cut short, or does not have the boundary that its Content-Type names. Let the client set that header")
+		}
+		if part.FormName() == "" {
+			return fault.New(fault.BadRequest, `a part has no readable name. Each needs Content-Disposition: form-data; name="..."`)
+		}
+		const longestFilename = 1024
+		name := part.FileName()
+		if err := f.addNamed(part.FormName(), preprocess.File{Name: strings.Clone(name[:min(len(name), longestFilename)]), Data: free[:n:n]}); err != nil {
+			return err
+		}
+		free = free[n:]
+	}
+	return fault.New(fault.TooLarge, "the body has over %d parts, more than --max-samples, --max-masks and --max-expressions allow. Send fewer", mostParts)
+}

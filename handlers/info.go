@@ -1,0 +1,69 @@
+package handlers
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/refprep/refprep"
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/preprocess"
+)
+
+func (s *Server) live(x *exchange) error { return x.ok(map[string]bool{"live": true}) }
+
+// ready has both keys: the protocol's text says live, and KServe reads ready.
+func (s *Server) ready(x *exchange) error {
+	return x.sendJSON(s.readiness(), "application/json", map[string]bool{"live": true, "ready": !s.draining.Load()})
+}
+
+func (s *Server) readiness() int {
+	if s.draining.Load() {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+func specAsYAML(x *exchange) error {
+	x.send(http.StatusOK, "application/yaml", refprep.OpenAPI)
+	return nil
+}
+
+func specAsJSON(x *exchange) error {
+	spec, err := refprep.OpenAPIJSON()
+	if err == nil {
+		x.send(http.StatusOK, "application/json", spec)
+	}
+	return err
+}
+
+func (s *Server) listProfiles(x *exchange) error {
+	profiles := map[string]*preprocess.Options{}
+	for _, name := range s.config.Profiles.Names() {
+		profiles[name] = s.config.Profiles.Get(name)
+	}
+	return x.ok(map[string]any{"profiles": profiles})
+}
+
+func (s *Server) showProfile(x *exchange) error {
+	profile, err := s.profileInPath(x, "profile")
+	if err != nil {
+		return err
+	}
+	return x.ok(profile)
+}
+
+// profileInPath returns the profile that the route names, under that noun.
+func (s *Server) profileInPath(x *exchange, noun string) (*preprocess.Options, error) {
+	name := chi.URLParam(x.r, "name")
+	if profile := s.config.Profiles.Get(name); profile != nil {
+		return profile, nil
+	}
+	return nil, noSuch(noun, name, s.config.Profiles.Names())
+}
+
+func noSuch(noun, name string, known []string) error {
+	return fault.New(fault.NotFound, "there is no %s %s. %s The %ss are %s",
+		noun, fault.Quote(name), fault.Suggest(name, known), noun, strings.Join(known, ", "))
+}

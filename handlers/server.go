@@ -1,0 +1,151 @@
+// Package handlers is refprep's HTTP layer: routes, reading requests, admission, replies, errors and metrics.
+package handlers
+
+import (
+	"net/http"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/rs/zerolog"
+
+	"github.com/refprep/refprep/internal/dataset"
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/preprocess"
+	"github.com/refprep/refprep/web"
+)
+
+// Config is what a Server needs. Start from DefaultConfig.
+type Config struct {
+	Version  string
+	Log      zerolog.Logger
+	Profiles *preprocess.Profiles
+	Datasets []Dataset
+
+	// Limits.Memory is also the budget that all requests share.
+	Limits   preprocess.Limits
+	MaxBody  int64
+	MaxReply int64
+
+	Workers      int
+	Queue        int
+	QueueTimeout time.Duration
+	// Deadline bounds the time that a request holds its worker.
+	Deadline time.Duration
+	// IOTimeout is how long a client may stall while sending or reading.
+	IOTimeout time.Duration
+
+	APIKey      string
+	CORSOrigins []string
+}
+
+// Dataset is a mounted store.
+type Dataset struct {
+	Name string
+	dataset.Store
+}
+
+// DefaultConfig returns the defaults of the server's flags.
+func DefaultConfig() Config {
+	return Config{
+		Log:          zerolog.Nop(),
+		Profiles:     preprocess.BuiltInProfiles(),
+		Limits:       preprocess.DefaultLimits(),
+		MaxBody:      64 << 20,
+		MaxReply:     512 << 20,
+		Workers:      runtime.GOMAXPROCS(0),
+		Queue:        64,
+		QueueTimeout: 10 * time.Second,
+		Deadline:     30 * time.Second,
+		IOTimeout:    10 * time.Second,
+	}
+}
+
+// Server answers every route.
+type Server struct {
+	config    Config
+	admission *admission
+	metrics   *metrics
+	router    *chi.Mux
+	draining  atomic.Bool
+}
+
+// New returns a server that is ready.
+func New(config Config) *Server {
+	s := &Server{config: config, admission: newAdmission(&config), router: chi.NewRouter()}
+	s.metrics = newMetrics(s.admission)
+	s.router.Use(s.observe, middleware.GetHead)
+	if len(config.CORSOrigins) > 0 {
+		s.router.Use(allowOrigins(config.CORSOrigins))
+	}
+	s.router.NotFound(handle(s.notFound))
+	s.router.MethodNotAllowed(handle(s.wrongMethod))
+	s.router.Group(s.openRoutes)
+	s.router.With(s.requireKey).Group(s.guardedRoutes)
+	return s
+}
+
+func (s *Server) openRoutes(r chi.Router) {
+	r.Get("/healthz", handle(s.live))
+	r.Get("/readyz", handle(s.ready))
+	r.Get("/v2/health/live", handle(s.live))
+	r.Get("/v2/health/ready", handle(s.ready))
+	r.Get("/openapi.yaml", handle(specAsYAML))
+	r.Get("/openapi.json", handle(specAsJSON))
+	pages := web.Handler()
+	for _, path := range []string{"/", "/docs", "/static/*"} {
+		r.Get(path, pages.ServeHTTP)
+	}
+}
+
+func (s *Server) guardedRoutes(r chi.Router) {
+	r.Post("/v1/preprocess", s.compute(s.planPreprocess))
+	r.Post("/v1/batch", s.compute(s.planBatch))
+	r.Post("/v1/tokenize", s.compute(s.planTokenize))
+	r.Post("/v1/collate", s.compute(s.planCollate))
+	r.Get("/v1/profiles", handle(s.listProfiles))
+	r.Get("/v1/profiles/{name}", handle(s.showProfile))
+	r.Get("/v1/datasets", handle(s.listDatasets))
+	r.Get("/v1/datasets/{name}/samples", s.compute(s.planRecords))
+	r.Get("/metrics", s.metrics.handler().ServeHTTP)
+
+	r.Get("/v2", handle(s.serverMetadata))
+	r.Get("/v2/", handle(s.serverMetadata))
+	for _, model := range []string{"/v2/models/{name}", "/v2/models/{name}/versions/{version}"} {
+		r.Get(model, handle(s.modelMetadata))
+		r.Get(model+"/ready", handle(s.modelReady))
+		r.Get(model+"/config", handle(s.modelConfig))
+		r.Post(model+"/infer", s.compute(s.planInference))
+	}
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
+
+// Drain makes the readiness probes fail and asks clients to reconnect elsewhere. Requests are still served.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+func (s *Server) notFound(x *exchange) error {
+	routes := []string{}
+	for _, route := range s.router.Routes() {
+		routes = append(routes, route.Pattern)
+	}
+	return fault.New(fault.NotFound, "there is no route %s. %s /docs lists them all",
+		fault.Quote(x.r.URL.Path), fault.Suggest(x.r.URL.Path, routes))
+}
+
+func (s *Server) wrongMethod(x *exchange) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if s.router.Match(chi.NewRouteContext(), method, x.r.URL.Path) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return s.notFound(x)
+	}
+	x.Header().Set("Allow", strings.Join(allowed, ", "))
+	return fault.New(fault.MethodNotAllowed, "this route takes %s, not %s", strings.Join(allowed, " or "), fault.Clip(x.r.Method))
+}

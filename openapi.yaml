@@ -1,0 +1,728 @@
+openapi: 3.0.3
+info:
+  title: refprep
+  version: "1"
+  description: |
+    Turns an image and a referring expression into the tensors that a vision-language model was trained on,
+    equal to the training pipeline to the bit.
+
+    A profile sets every option, the query overrides the profile, and the body overrides the query. An empty value
+    counts as absent. Lists are comma-separated, JSON lists, or a repeated name. Named values and booleans
+    (`true`/`false`, `1`/`0`, `on`/`off`) ignore letter case. Any body may be sent with `Content-Encoding: gzip` or `deflate`.
+
+    Every reply has `X-Request-Id`: the request's own, or a new one.
+servers:
+  - url: /
+security:
+  - {}
+  - bearer: []
+tags:
+  - name: Tensors
+  - name: Profiles
+  - name: Datasets
+    description: Stores that the operator mounted with `--dataset`.
+  - name: Open Inference Protocol
+    description: Each profile is a model. Every `/v2/models/{name}` route also answers under `/v2/models/{name}/versions/1`.
+  - name: Operations
+
+paths:
+  /v1/preprocess:
+    post:
+      tags: [Tensors]
+      operationId: preprocess
+      summary: One image and its expressions, masks, boxes or label
+      description: |
+        The four forms give the same result. With a raw body, the other fields go in the query. Expressions in the query
+        come before those in the body. A name may end in `[]`, as axios writes lists.
+      x-curl: curl -F image=@photo.jpg -F 'expression=the dog on the left' 'localhost:8080/v1/preprocess?format=summary'
+      parameters:
+        - $ref: "#/components/parameters/Options"
+        - $ref: "#/components/parameters/Expression"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/SampleParts"
+                - $ref: "#/components/schemas/Options"
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Sample"
+                - $ref: "#/components/schemas/Options"
+            example: {image: "data:image/jpeg;base64,/9j/4AAQ", expression: [the dog on the left], size: "448"}
+          image/*:
+            schema: {type: string, format: binary}
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200": {$ref: "#/components/responses/Tensors"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/batch:
+    post:
+      tags: [Tensors]
+      operationId: batch
+      summary: Several samples, stacked
+      description: |
+        Whatever is smaller than the largest in its batch is padded at the bottom, right or end: with 255 in `label`, else with 0.
+        One bad sample fails the request, and the error names it. Either every sample has an expression or none has.
+      x-curl: curl -F image.0=@photo.jpg -F 'expression.0=the dog' -F image.1=@photo.jpg -F 'expression.1=the ball' 'localhost:8080/v1/batch?format=summary'
+      parameters:
+        - $ref: "#/components/parameters/Options"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              description: The parts of `/v1/preprocess`, numbered from 0 (`image.0`, `expression.0`, `image.1`), and options.
+              allOf:
+                - $ref: "#/components/schemas/Options"
+          application/json:
+            schema:
+              allOf:
+                - type: object
+                  required: [samples]
+                  properties:
+                    samples: {type: array, items: {$ref: "#/components/schemas/Sample"}}
+                - $ref: "#/components/schemas/Options"
+      responses:
+        "200": {$ref: "#/components/responses/Tensors"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tokenize:
+    post:
+      tags: [Tensors]
+      operationId: tokenize
+      summary: Expressions alone
+      x-curl: curl -d 'expression=the dog on the left' 'localhost:8080/v1/tokenize?format=summary'
+      parameters:
+        - $ref: "#/components/parameters/Options"
+        - $ref: "#/components/parameters/Expression"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Expressions"}
+            example: {expression: [the dog on the left, red bike], max_tokens: 12}
+          application/x-www-form-urlencoded:
+            schema: {$ref: "#/components/schemas/Expressions"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/Expressions"}
+      responses:
+        "200": {$ref: "#/components/responses/Tensors"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/collate:
+    post:
+      tags: [Tensors]
+      operationId: collate
+      summary: Feature and token sequences of unequal length, to one padded batch
+      description: |
+        Samples are sorted by token count, stably; longer ones are cut at the end. The tensors are `features` float32 `[B,IN,F]`,
+        `tokens` int64 `[B,OUT]`, `lengths` int64 `[B]` (before cutting) and `order` int64 `[B]` (each row's place in the request).
+      x-curl: >-
+        curl --json '{"samples": [{"features": [[1, 2], [3, 4]], "tokens": [0, 7, 9]}, {"features": [[5, 6]], "tokens": [0, 9]}]}'
+        'localhost:8080/v1/collate?format=summary'
+      parameters:
+        - $ref: "#/components/parameters/CollationOptions"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - type: object
+                  required: [samples]
+                  properties:
+                    samples: {type: array, items: {$ref: "#/components/schemas/Sequence"}}
+                - $ref: "#/components/schemas/CollationOptions"
+          multipart/form-data:
+            schema:
+              description: "`features.0` (a numeric `.npy` file), `tokens.0` (a JSON list), `features.1` and so on, and options."
+              allOf:
+                - $ref: "#/components/schemas/CollationOptions"
+      responses:
+        "200": {$ref: "#/components/responses/Tensors"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/profiles:
+    get:
+      tags: [Profiles]
+      operationId: listProfiles
+      summary: Each profile, with every option's value
+      x-curl: curl localhost:8080/v1/profiles
+      responses:
+        "200":
+          description: The profiles by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [profiles]
+                properties:
+                  profiles: {type: object, additionalProperties: {$ref: "#/components/schemas/Options"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/profiles/{name}:
+    get:
+      tags: [Profiles]
+      operationId: showProfile
+      summary: One profile's options
+      x-curl: curl localhost:8080/v1/profiles/mmdet
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      responses:
+        "200":
+          description: Every option, in a form that a JSON request can send back.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Options"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/datasets:
+    get:
+      tags: [Datasets]
+      operationId: listDatasets
+      summary: The mounted datasets
+      x-curl: curl localhost:8080/v1/datasets
+      responses:
+        "200":
+          description: Each dataset, with the number of records in each split.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [datasets]
+                properties:
+                  datasets:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, kind, lengths]
+                      properties:
+                        name: {type: string}
+                        kind: {type: string, enum: [refer-lmdb, voc, clotho]}
+                        lengths: {type: object, additionalProperties: {type: integer}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/datasets/{name}/samples:
+    get:
+      tags: [Datasets]
+      operationId: datasetSamples
+      summary: Records of a dataset, as tensors
+      description: |
+        Answers as `/v1/batch` would, with its options, or for `clotho` as `/v1/collate` would, with that route's.
+        `meta.records` has each record's small fields. An index out of range is `not_found`.
+      x-curl: curl 'localhost:8080/v1/datasets/val/samples?index=0,1&mode=val&format=summary'
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - {name: index, in: query, required: true, explode: false, description: The records., schema: {type: array, items: {type: integer}}}
+        - name: mode
+          in: query
+          description: |
+            `refer-lmdb`: `test` (default) gives every sentence and the mask as stored; `val` the last sentence and `train` a random one,
+            with the mask resized. `voc`: Paddle's `train`, `test` and `valid`, for the splits `trainval`, `train` and `val`.
+          schema: {type: string}
+        - {name: seed, in: query, description: "`refer-lmdb`: fixes the sentence of `mode=train`.", schema: {type: integer}}
+        - name: split
+          in: query
+          description: "`voc`: `trainval` (default), `train` or `val`. `clotho`: a folder's name, by default `development`."
+          schema: {type: string}
+        - {name: output_field, in: query, description: "`clotho`: the tokens.", schema: {type: string, enum: [words_ind, chars_ind]}}
+        - $ref: "#/components/parameters/Options"
+      responses:
+        "200": {$ref: "#/components/responses/Tensors"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v2:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: serverMetadata
+      summary: The server's name, version and extensions
+      x-curl: curl localhost:8080/v2
+      responses:
+        "200":
+          description: Server metadata.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, version, extensions]
+                properties:
+                  name: {type: string}
+                  version: {type: string}
+                  extensions: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/InferenceError"}
+
+  /v2/health/live:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: serverLive
+      summary: The same as /healthz
+      security: []
+      x-curl: curl localhost:8080/v2/health/live
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+
+  /v2/health/ready:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: serverReady
+      summary: The same as /readyz
+      security: []
+      x-curl: curl localhost:8080/v2/health/ready
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Health"}
+
+  /v2/models/{name}:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: modelMetadata
+      summary: A profile's inputs and outputs
+      description: A dimension that depends on the request is -1. The token outputs need an expression, and `masks` a mask.
+      x-curl: curl localhost:8080/v2/models/cgformer
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      responses:
+        "200":
+          description: Model metadata.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, versions, platform, inputs, outputs]
+                properties:
+                  name: {type: string}
+                  versions: {type: array, items: {type: string}}
+                  platform: {type: string}
+                  inputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
+                  outputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
+        default: {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/ready:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: modelReady
+      summary: Whether a profile can be used
+      x-curl: curl localhost:8080/v2/models/cgformer/ready
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Health"}
+        default: {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/config:
+    get:
+      tags: [Open Inference Protocol]
+      operationId: modelConfig
+      summary: The metadata again, as Triton's model configuration
+      x-curl: curl localhost:8080/v2/models/cgformer/config
+      parameters:
+        - $ref: "#/components/parameters/Name"
+      responses:
+        "200":
+          description: A ModelConfig.
+          content:
+            application/json:
+              schema: {type: object, required: [name, max_batch_size, input, output]}
+        default: {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/infer:
+    post:
+      tags: [Open Inference Protocol]
+      operationId: infer
+      summary: Preprocess, as an inference
+      description: |
+        Takes the BYTES inputs `image` `[B]`, `expression` `[N]` and, optionally, `mask`; `[B,1]` is accepted too. With one image, every
+        expression and mask is that image's; with several, there is one for each. In JSON a file is base64. `parameters` and the query are
+        options. The binary tensor extension works both ways. With `format=oip-json` the reply is the next model's request.
+        An inference response is compressed if `Accept-Encoding` is `gzip` alone or `deflate` alone.
+      x-curl: |-
+        printf '{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": ["%s"]}]}' "$(base64 < photo.jpg | tr -d '\n')" |
+          curl --json @- 'localhost:8080/v2/models/cgformer/infer?size=4'
+      parameters:
+        - $ref: "#/components/parameters/Name"
+        - $ref: "#/components/parameters/Options"
+        - name: Inference-Header-Content-Length
+          in: header
+          description: The bytes of JSON before the binary inputs, uncompressed. With 0, the body is the image.
+          schema: {type: integer}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/InferenceRequest"}
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200":
+          description: The inference response, or the reply that `format` names.
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/InferenceResponse"
+                  - $ref: "#/components/schemas/InferenceRequest"
+                  - $ref: "#/components/schemas/Result"
+            application/octet-stream:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/InferenceError"}
+
+  /healthz:
+    get:
+      tags: [Operations]
+      operationId: health
+      summary: Whether the process answers
+      security: []
+      x-curl: curl localhost:8080/healthz
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+
+  /readyz:
+    get:
+      tags: [Operations]
+      operationId: ready
+      summary: Whether to send requests here; 503 while the server drains
+      security: []
+      x-curl: curl localhost:8080/readyz
+      responses:
+        "200": {$ref: "#/components/responses/Health"}
+        "503": {$ref: "#/components/responses/Health"}
+
+  /metrics:
+    get:
+      tags: [Operations]
+      operationId: metrics
+      summary: Prometheus metrics
+      x-curl: curl localhost:8080/metrics
+      responses:
+        "200":
+          description: The text exposition format.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /openapi.yaml:
+    get:
+      tags: [Operations]
+      operationId: specYAML
+      summary: This document. /docs renders it, and / is the playground.
+      security: []
+      x-curl: curl localhost:8080/openapi.yaml
+      responses:
+        "200":
+          description: OpenAPI 3.
+          content:
+            application/yaml:
+              schema: {type: object}
+
+  /openapi.json:
+    get:
+      tags: [Operations]
+      operationId: specJSON
+      summary: This document as JSON
+      security: []
+      x-curl: curl localhost:8080/openapi.json
+      responses:
+        "200":
+          description: OpenAPI 3.
+          content:
+            application/json:
+              schema: {type: object}
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: Needed if the server was started with `REFPREP_API_KEY`.
+
+  parameters:
+    Name: {name: name, in: path, required: true, schema: {type: string}}
+    Expression:
+      name: expression
+      in: query
+      description: Repeat it for several.
+      schema: {type: array, items: {type: string}}
+    Options:
+      name: options
+      in: query
+      description: Any option, each as a parameter of its own.
+      style: form
+      explode: true
+      schema: {$ref: "#/components/schemas/Options"}
+    CollationOptions:
+      name: options
+      in: query
+      description: Any option, each as a parameter of its own.
+      style: form
+      explode: true
+      schema: {$ref: "#/components/schemas/CollationOptions"}
+
+  responses:
+    Tensors:
+      description: |
+        The tensors, in the reply that `format` selects. If neither the request nor its profile sets it, an `Accept` header that names one of these
+        types does; `application/octet-stream` then means safetensors.
+      headers:
+        Refprep-Exact:
+          description: False if an image is HEIC or AVIF, whose decoders do not agree to the bit.
+          required: true
+          schema: {type: boolean}
+        Refprep-Truncated:
+          description: How many expressions were cut to `max_tokens`.
+          required: true
+          schema: {type: integer}
+        Refprep-Original-Size:
+          description: The upright `WxH` of each sample, comma-separated.
+          schema: {type: string}
+        Inference-Header-Content-Length:
+          description: With `format=oip`, the bytes of JSON. Pass it on to the model server.
+          schema: {type: integer}
+        Server-Timing:
+          description: Milliseconds in `read`, `queue`, `plan`, `run` and `encode`. `decode`, `resize` and `masks` are parts of `run`, summed over samples.
+          required: true
+          schema: {type: string}
+      content:
+        application/json:
+          schema:
+            description: "`json` and `summary` give a Result; `oip-json` gives an InferenceRequest."
+            oneOf:
+              - $ref: "#/components/schemas/Result"
+              - $ref: "#/components/schemas/InferenceRequest"
+        application/x-safetensors:
+          schema: {type: string, format: binary, description: "`safetensors`. `meta` is a JSON string at `__metadata__.meta`."}
+        application/x-npz:
+          schema: {type: string, format: binary, description: "`npz`. Tensors only, for `numpy.load`."}
+        application/octet-stream:
+          schema: {type: string, format: binary, description: "`oip`. A finished v2 inference request, to post to a model server as it is."}
+        image/png:
+          schema: {type: string, format: binary, description: "`png`. The first sample's pixels, with masks, label and boxes drawn over them and the padding striped."}
+    Problem:
+      description: A refusal, as RFC 9457 describes it. 429 comes with `Retry-After`.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    InferenceError:
+      description: A refusal, with the status and words of the other routes.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {type: string}
+    Health:
+      description: The state. The status code says the same.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              name: {type: string}
+              live: {type: boolean}
+              ready: {type: boolean}
+
+  schemas:
+    SampleParts:
+      type: object
+      required: [image]
+      description: Parts in any order. An empty part without a file name counts as absent, but an empty `expression` is `bad_text`.
+      properties:
+        image: {type: string, format: binary, description: "JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF. Its bytes decide the format."}
+        expression: {type: array, items: {type: string}, description: "UTF-8 text. Without one, the reply has no token tensors."}
+        mask: {type: array, items: {type: string, format: binary}, description: "An image of one object's mask, at the upright image's size."}
+        label: {type: string, format: binary, description: "A class map: the palette indexes or grey values of a lossless 8-bit image."}
+        boxes: {type: string, description: "JSON `[[x1,y1,x2,y2],...]`, in pixels of the upright image."}
+    Sample:
+      type: object
+      required: [image]
+      properties:
+        image: {$ref: "#/components/schemas/EncodedFile"}
+        expression: {$ref: "#/components/schemas/Texts"}
+        mask:
+          oneOf:
+            - $ref: "#/components/schemas/EncodedFile"
+            - {type: array, items: {$ref: "#/components/schemas/EncodedFile"}}
+        label: {$ref: "#/components/schemas/EncodedFile"}
+        boxes:
+          type: array
+          description: "`[x1,y1,x2,y2]` each, in pixels of the upright image."
+          items: {type: array, minItems: 4, maxItems: 4, items: {type: number}}
+    EncodedFile:
+      type: string
+      description: "Base64 (either alphabet, padded or not, line breaks allowed) or a `data:` URL. The service never fetches a URL."
+    Texts:
+      description: One expression, or several.
+      oneOf:
+        - {type: string}
+        - {type: array, items: {type: string}}
+    Expressions:
+      allOf:
+        - type: object
+          properties:
+            expression: {$ref: "#/components/schemas/Texts"}
+        - $ref: "#/components/schemas/Options"
+    Sequence:
+      type: object
+      required: [features, tokens]
+      properties:
+        features: {type: array, minItems: 1, description: "Finite numbers, `[steps][values]`.", items: {type: array, items: {type: number}}}
+        tokens: {type: array, minItems: 1, items: {type: integer, format: int64}}
+
+    Result:
+      type: object
+      required: [tensors, meta]
+      additionalProperties: false
+      properties:
+        tensors:
+          type: object
+          description: |
+            In the order of `outputs`. With B samples, N expressions, T tokens and at most K masks or boxes in a sample: `pixel_values` `[B,3,H,W]`,
+            `input_ids` and `attention_mask` `[N,T]`, `masks` `[B,K,H,W]`, `label` `[B,H,W]`, `boxes` `[B,K,4]` and, in a batch, `sample_index` `[N]`.
+            Only if `outputs` names them: `token_type_ids`, `pixel_mask`, `original_size` and `original`.
+          additionalProperties: {$ref: "#/components/schemas/Tensor"}
+        meta: {$ref: "#/components/schemas/Meta"}
+        options:
+          description: In a summary, every value in force.
+          anyOf:
+            - $ref: "#/components/schemas/Options"
+            - $ref: "#/components/schemas/CollationOptions"
+    Tensor:
+      type: object
+      required: [dtype, shape]
+      additionalProperties: false
+      properties:
+        dtype: {type: string, enum: [float32, float16, uint8, int32, int64]}
+        shape: {type: array, items: {type: integer}}
+        data: {type: array, items: {type: number}, description: "Flat and row-major; it reads back to the same bits. A summary has it up to 512 values."}
+        min: {type: number}
+        max: {type: number}
+        mean: {type: number}
+        sha256: {type: string, description: "In a summary: of the little-endian bytes."}
+    Meta:
+      type: object
+      additionalProperties: false
+      properties:
+        profile: {type: string}
+        img_norm_cfg:
+          type: object
+          required: [mean, std, rescale, to_rgb]
+          properties:
+            mean: {type: array, items: {type: number}}
+            std: {type: array, items: {type: number}}
+            rescale: {type: boolean}
+            to_rgb: {type: boolean}
+        images: {type: array, items: {$ref: "#/components/schemas/ImageMeta"}}
+        expressions:
+          type: array
+          items:
+            type: object
+            required: [tokens, truncated]
+            properties:
+              tokens: {type: array, items: {type: string}, description: Without padding.}
+              truncated: {type: boolean}
+        records: {type: array, items: {type: object}, description: "From a dataset: each record's small fields, in the order of `index`."}
+    ImageMeta:
+      type: object
+      required: [filename, format, orientation, exact, flip, ori_shape, img_shape, pad_shape, scale_factor]
+      additionalProperties: false
+      properties:
+        filename: {type: string, description: Empty if the request gave none.}
+        format: {type: string, enum: [jpeg, png, webp, gif, bmp, tiff, heic, avif]}
+        orientation: {type: integer, minimum: 1, maximum: 8, description: The EXIF orientation that was applied.}
+        exact: {type: boolean, description: "Whether the pixels are those of `cv2.imdecode`."}
+        flip: {type: boolean}
+        ori_shape: {type: array, items: {type: integer}, description: "Height, width and channels of the upright image."}
+        img_shape: {type: array, items: {type: integer}, description: After resizing.}
+        pad_shape: {type: array, items: {type: integer}, description: "After `pad_multiple`; a batch may pad further."}
+        scale_factor: {type: array, items: {type: number}, description: "What multiplies a box's x1, y1, x2, y2."}
+    Problem:
+      type: object
+      required: [status, title, code, detail]
+      additionalProperties: false
+      properties:
+        status: {type: integer}
+        title: {type: string}
+        code:
+          type: string
+          enum: [bad_request, missing_field, unknown_field, bad_option, unauthorized, not_found, method_not_allowed, timeout, too_large,
+            unsupported_format, corrupt_image, bad_text, bad_mask, bad_label, bad_boxes, bad_sequence, overloaded, internal, deadline]
+        field: {type: string, description: "The field or option at fault, if there is one."}
+        detail: {type: string, description: What was wrong and what to send instead.}
+
+    InferenceTensor:
+      type: object
+      required: [name, datatype, shape]
+      properties:
+        name: {type: string}
+        datatype: {type: string, enum: [BYTES, FP32, FP16, UINT8, INT32, INT64]}
+        shape: {type: array, items: {type: integer}}
+        parameters: {type: object, description: "`binary_data_size` in place of `data`."}
+        data: {type: array, items: {}}
+    InferenceRequest:
+      type: object
+      required: [inputs]
+      properties:
+        id: {type: string}
+        parameters: {type: object, description: "Options, and `binary_data_output`."}
+        inputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
+        outputs:
+          type: array
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {type: string}
+              parameters: {type: object, description: "`binary_data`."}
+    InferenceResponse:
+      type: object
+      required: [model_name, model_version, outputs]
+      properties:
+        model_name: {type: string}
+        model_version: {type: string}
+        id: {type: string}
+        outputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
+
+    # BEGIN GENERATED from preprocess/option_table.go
+    Options:
+      type: object
+      properties:
+        profile: {"description":"The profile that sets every other option.","type":"string","x-default":"cgformer","x-group":"Profile","x-order":0}
+        size: {"description":"The resized image's size: `N`, `WxH`, or `none` to keep it.","type":"string","x-default":"480","x-group":"Image","x-order":1}
+        keep_ratio: {"description":"Scale both sides alike, so that the long and short sides fit those of `size`.","type":"boolean","x-default":false,"x-group":"Image","x-order":2}
+        filter: {"description":"Whose resize to reproduce. Masks and labels use the same library's nearest.","enum":["pillow-bilinear","pillow-bicubic","opencv-linear"],"type":"string","x-default":"pillow-bilinear","x-group":"Image","x-order":3}
+        flip: {"description":"Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.","type":"boolean","x-default":false,"x-group":"Image","x-order":4}
+        pad_multiple: {"description":"Pad the bottom and right, after normalising, to a multiple of this.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":5}
+        auto_orient: {"description":"Apply the EXIF orientation first, as `cv2.imdecode` does.","type":"boolean","x-default":true,"x-group":"Image","x-order":6}
+        background: {"description":"`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.","type":"string","x-default":"none","x-group":"Image","x-order":7}
+        channels: {"description":"The order of the channels, and of `mean` and `std`.","enum":["rgb","bgr"],"type":"string","x-default":"rgb","x-group":"Values","x-order":8}
+        rescale: {"description":"Divide by 255 before `(v - mean) / std`.","type":"boolean","x-default":true,"x-group":"Values","x-order":9}
+        mean: {"description":"Three numbers, or one for all channels. At most 1 while `rescale` is on.","items":{"type":"number"},"type":"array","x-default":[0.485,0.456,0.406],"x-group":"Values","x-order":10}
+        std: {"description":"Three numbers, or one for all channels. Every result must be finite.","items":{"type":"number"},"type":"array","x-default":[0.229,0.224,0.225],"x-group":"Values","x-order":11}
+        layout: {"description":"Channels first or last in `pixel_values`.","enum":["chw","hwc"],"type":"string","x-default":"chw","x-group":"Values","x-order":12}
+        dtype: {"description":"`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.","enum":["float32","float16","uint8"],"type":"string","x-default":"float32","x-group":"Values","x-order":13}
+        max_tokens: {"description":"The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.","maximum":512,"minimum":2,"type":"integer","x-default":20,"x-group":"Text","x-order":14}
+        keep_sep: {"description":"End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.","type":"boolean","x-default":false,"x-group":"Text","x-order":15}
+        pad_to: {"description":"Pad the ids to `max_tokens`, or to the request's longest expression.","enum":["max_tokens","longest"],"type":"string","x-default":"max_tokens","x-group":"Text","x-order":16}
+        token_dtype: {"description":"The type of the token tensors.","enum":["int64","int32"],"type":"string","x-default":"int64","x-group":"Text","x-order":17}
+        resize_mask: {"description":"Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.","type":"boolean","x-default":false,"x-group":"Annotations","x-order":18}
+        mask_threshold: {"description":"`auto`, or a number from 1: mask values from this one up are foreground.","type":"string","x-default":"auto","x-group":"Annotations","x-order":19}
+        mask_dtype: {"description":"The type of `masks`, `label` and `pixel_mask`.","enum":["int64","uint8","float32"],"type":"string","x-default":"int64","x-group":"Annotations","x-order":20}
+        max_boxes: {"description":"Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.","maximum":2147483647,"minimum":0,"type":"integer","x-default":0,"x-group":"Annotations","x-order":21}
+        repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":22}
+        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":23}
+        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":24}
+    CollationOptions:
+      type: object
+      properties:
+        steps: {"description":"The lengths to pad or cut to: the batch's `max` or `min`, or `IN,OUT` for features and tokens.","type":"string","x-default":"max","x-group":"Collation","x-order":0}
+        input_pad_at: {"description":"Where features are padded, with 0.","enum":["start","end"],"type":"string","x-default":"start","x-group":"Collation","x-order":1}
+        output_pad_at: {"description":"Where tokens are padded, with the last token of the request's first sample.","enum":["start","end"],"type":"string","x-default":"end","x-group":"Collation","x-order":2}
+        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":3}
+        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json"],"type":"string","x-default":"json","x-group":"Reply","x-order":4}
+    # END GENERATED
