@@ -9,7 +9,6 @@ import "C"
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"strings"
 	"sync"
 	"unsafe"
@@ -25,14 +24,20 @@ type heifFile struct {
 	format Format
 	data   []byte
 	info   C.refprep_heif_info
+	// largestFrame is in pixels, and may exceed the image.
+	largestFrame int64
 }
 
 func openHEIF(im *Image, data []byte) error {
 	if !boxesAreWhole(data) {
 		return cutShort(im.Format)
 	}
+	frame, ok := largestFrame(data)
+	if !ok {
+		return corrupt(im.Format, "its items overlap")
+	}
 	startHEIF()
-	f := &heifFile{format: im.Format, data: data}
+	f := &heifFile{format: im.Format, data: data, largestFrame: frame}
 	info := new(C.refprep_heif_info)
 	if C.refprep_heif_read(cBytes(data), C.size_t(len(data)), info, nil); info.code != C.heif_error_Ok {
 		return f.errorOf(info)
@@ -40,28 +45,6 @@ func openHEIF(im *Image, data []byte) error {
 	f.info = *info
 	im.Width, im.Height, im.Exact, im.file = int(info.width), int(info.height), false, f
 	return nil
-}
-
-// boxesAreWhole reports whether the file holds all of its boxes up to the pixels. libheif decodes some cut files.
-func boxesAreWhole(data []byte) bool {
-	for seenPixels := false; len(data) > 0; {
-		if len(data) < 8 {
-			return seenPixels
-		}
-		size := uint64(binary.BigEndian.Uint32(data))
-		if size == 1 && len(data) >= 16 {
-			size = binary.BigEndian.Uint64(data[8:])
-		}
-		isPixels := hasAt(data, 4, "mdat")
-		if size < 8 { // The last box may run to the end of the file.
-			return true
-		}
-		if size > uint64(len(data)) {
-			return seenPixels && !isPixels && !hasAt(data, 4, "meta") // Phones append trailers.
-		}
-		seenPixels, data = seenPixels || isPixels, data[size:]
-	}
-	return true
 }
 
 func (f *heifFile) errorOf(info *C.refprep_heif_info) error {
@@ -87,7 +70,7 @@ func (f *heifFile) decode(ctx context.Context) (sampleRows, error) {
 	info := new(C.refprep_heif_info)
 	defer context.AfterFunc(ctx, func() { C.refprep_heif_cancel(info) })()
 	var image *C.struct_heif_image
-	C.refprep_heif_read(cBytes(f.data), C.size_t(len(f.data)), info, &image)
+	C.refprep_heif_read(cBytes(f.data), C.size_t(len(f.data)), info, &image) //nolint:gocritic // It sees cgo's generated code.
 	release := func() { C.heif_image_release(image) }
 	if err := ctx.Err(); err != nil || info.code != C.heif_error_Ok {
 		release()
@@ -127,10 +110,13 @@ func (f *heifFile) raster(ctx context.Context) (*Raster, error) {
 
 func (f *heifFile) memory() int64 {
 	// The codec's frame, libheif's copy, the steps of its colour conversion, and a turned copy.
-	const codec, copies = 16 << 20, 4
-	sampleBytes := int64(ceilDiv(max(int(f.info.depth), 8), 8))
-	pixels := int64(f.info.width+64) * int64(f.info.height+64)
-	return codec + 3*int64(len(f.data)) + copies*pixels*sampleBytes*int64(f.rasterPixelBytes())
+	const codec, copies, av1BlockData = 16 << 20, 4, 10
+	pixelBytes := copies * ceilDiv(max(int(f.info.depth), 8), 8) * f.rasterPixelBytes()
+	if f.format == AVIF {
+		pixelBytes += av1BlockData
+	}
+	pixels := max(paddedPixels(uint64(f.info.width), uint64(f.info.height)), f.largestFrame)
+	return codec + 3*int64(len(f.data)) + pixels*int64(pixelBytes)
 }
 
 func (f *heifFile) rasterPixelBytes() int { return 3 + int(min(f.info.alpha, 1)) }
