@@ -105,10 +105,17 @@ func (f *form) readPairs(where, text string) error {
 	return nil
 }
 
+var errBadMultipart = fault.New(fault.BadRequest,
+	"the multipart body is cut short, or does not have the boundary that its Content-Type names. Let the client set that header")
+
 // readMultipart moves each part's content to the front of the body, behind the reader, and so needs no other buffer.
 func (f *form) readMultipart(body []byte, boundary string) error {
 	if boundary == "" {
 		return fault.New(fault.BadRequest, "the Content-Type multipart/form-data has no boundary. Do not set that header yourself: the client adds it, with the boundary")
+	}
+	// The reader takes a body that ends within a part's header for a whole one.
+	if bytes.LastIndex(body, []byte("--"+boundary+"--")) < 0 {
+		return errBadMultipart
 	}
 	// Empty parts and repeated options count against no other limit.
 	mostParts := f.limits.Samples*(f.limits.Masks+len(f.fields)) + f.limits.Expressions + 1000
@@ -125,7 +132,7 @@ func (f *form) readMultipart(body []byte, boundary string) error {
 			n += more
 		}
 		if part == nil || !errors.Is(err, io.EOF) {
-			return fault.New(fault.BadRequest, "the multipart body is cut short, or does not have the boundary that its Content-Type names. Let the client set that header")
+			return errBadMultipart
 		}
 		if part.FormName() == "" {
 			return fault.New(fault.BadRequest, `a part has no readable name. Each needs Content-Disposition: form-data; name="..."`)

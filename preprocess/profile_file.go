@@ -165,11 +165,18 @@ func (v vocabulary) load() (*tokenizer.Tokenizer, error) {
 	return loaded, nil
 }
 
+var commentedColour = regexp.MustCompile(`^#[0-9A-Fa-f]{6}\b`)
+
 // settingsOf keeps each value as it was typed: YAML would read the colour 000123 as a number.
 func settingsOf(profile *yaml.Node) (settings []Setting, _ error) {
 	var values map[string]yaml.Node
 	if err := profile.Decode(&values); err != nil {
 		return nil, fmt.Errorf("expected a map of options, indented under the name: %w", err)
+	}
+	for _, key := range profile.Content {
+		if key.Value == "background" && commentedColour.MatchString(key.LineComment) {
+			return nil, fmt.Errorf("background: line %d: YAML reads # as a comment. Write the colour without it", key.Line)
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		node := values[key]
@@ -181,9 +188,6 @@ func settingsOf(profile *yaml.Node) (settings []Setting, _ error) {
 			}
 			list, _ := json.Marshal(members) // Strings always encode.
 			text = string(list)
-		}
-		if text == "" && strings.HasPrefix(node.LineComment, "#") && key == "background" {
-			return nil, fmt.Errorf("%s: line %d: YAML reads # as a comment. Write the colour without it", key, node.Line)
 		}
 		settings = append(settings, Setting{key, text})
 	}

@@ -5,7 +5,7 @@ set -eu
 missing=""
 command -v "${CC:-cc}" >/dev/null || missing="$missing a-C-compiler"
 if command -v pkg-config >/dev/null; then
-	for library in libjpeg libwebp libwebpdemux libheif libdeflate; do
+	for library in libjpeg libwebp libheif libdeflate; do
 		pkg-config --exists "$library" || missing="$missing $library"
 	done
 else

@@ -25,7 +25,7 @@ import (
 type flags struct {
 	Listen      string           `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default})."`
 	Profiles    string           `placeholder:"FILE" help:"A YAML file of more profiles."`
-	Dataset     []string         `placeholder:"NAME=KIND:PATH" help:"Mount a dataset, read-only. KIND is refer-lmdb, voc or clotho. Repeatable."`
+	Dataset     []string         `sep:"none" placeholder:"NAME=KIND:PATH" help:"Mount a dataset, read-only. KIND is refer-lmdb, voc or clotho. Repeatable."`
 	APIKey      string           `name:"api-key" placeholder:"KEY" help:"Require Authorization: Bearer KEY. Prefer the variable: other users can see flags."`
 	CORSOrigin  []string         `name:"cors-origin" placeholder:"ORIGIN" help:"A web origin that may call the API, such as https://app.example.com. Repeatable."`
 	LogLevel    string           `default:"info" enum:"debug,info,error" help:"One of ${enum}. info has a line for each request but the probes."`
@@ -123,7 +123,7 @@ func (f *flags) config() (config handlers.Config, err error) {
 			return config, fmt.Errorf("--profiles: %w", err)
 		}
 	}
-	for _, mount := range f.Dataset {
+	for _, mount := range splitMounts(f.Dataset) {
 		if config.Datasets, err = addDataset(config.Datasets, mount); err != nil {
 			return config, fmt.Errorf("--dataset %s: %w", mount, err)
 		}
@@ -143,7 +143,17 @@ func parseOrigins(given []string) (origins []string, _ error) {
 	return origins, nil
 }
 
-var mountSyntax = regexp.MustCompile(`^([A-Za-z0-9][\w.+-]*)=([^:]+):(.+)$`)
+var (
+	mountSyntax = regexp.MustCompile(`^([A-Za-z0-9][\w.+-]*)=([^:]+):(.+)$`)
+	nextMount   = regexp.MustCompile(`,\s*([\w.+-]+=[\w-]+:)`)
+)
+
+// splitMounts splits a comma-separated list, as a variable must give it, and leaves a path's own commas.
+func splitMounts(values []string) []string {
+	const separator = "\x00"
+	list := nextMount.ReplaceAllString(strings.Join(values, separator), separator+"$1")
+	return strings.FieldsFunc(list, func(r rune) bool { return string(r) == separator })
+}
 
 func addDataset(mounted []handlers.Dataset, mount string) ([]handlers.Dataset, error) {
 	parts := mountSyntax.FindStringSubmatch(strings.TrimSpace(mount))

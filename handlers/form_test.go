@@ -1,0 +1,236 @@
+package handlers
+
+import (
+	"bytes"
+	"compress/gzip"
+	"compress/zlib"
+	"encoding/base64"
+	"io"
+	"net/http/httptest"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/refprep/refprep/internal/fault"
+)
+
+func b64(data string) string { return base64.StdEncoding.EncodeToString([]byte(data)) }
+
+func compressed(c call, coding string) call {
+	var body bytes.Buffer
+	var w io.WriteCloser = gzip.NewWriter(&body)
+	if coding == "deflate" {
+		w = zlib.NewWriter(&body)
+	}
+	_, _ = io.WriteString(w, c.body)
+	w.Close()
+	c.body = body.String()
+	return c.with("Content-Encoding", coding)
+}
+
+func TestPixelsAndIDsArriveUnchanged(t *testing.T) {
+	source := picture(5, 3, 9)
+	got := tensorsOf(t, newServer(), upload("/v1/preprocess?size=none&dtype=uint8&layout=hwc&pad_to=longest",
+		"image", pngOf(source), "expression", "the dog on the left"))
+	var pixels []float64
+	for i, value := range source.Pix {
+		if i%4 != 3 {
+			pixels = append(pixels, float64(value))
+		}
+	}
+	want := map[string]jsonTensor{
+		"pixel_values":   {"uint8", []int{1, 3, 5, 3}, pixels},
+		"input_ids":      {"int64", []int{1, 7}, []float64{101, 1996, 3899, 2006, 1996, 2187, 102}}, // From Hugging Face.
+		"attention_mask": {"int64", []int{1, 7}, []float64{1, 1, 1, 1, 1, 1, 1}},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+}
+
+func TestEveryFormGivesTheSameTensors(t *testing.T) {
+	const path, query = "/v1/preprocess", "/v1/preprocess?size=8&mean=0.5,0.4,0.3"
+	const fields = `"expression": ["a dog", "café"], "size": 8, "mean": [0.5, 0.4, 0.3]`
+	s := newServer()
+	plain := upload(query, "image", photo, "expression", "a dog", "expression", "café")
+	want := tensorsOf(t, s, plain)
+	var lines []string
+	for line := range slices.Chunk([]byte(b64(photo)), 76) {
+		lines = append(lines, string(line))
+	}
+	dotnet := upload(query, "Content-Disposition: form-data; name=image; filename=a.jpg; filename*=utf-8''a.jpg", photo,
+		"Content-Type: text/plain; charset=utf-8\r\nContent-Disposition: form-data; name=expression", "a dog", "expression", "café")
+	dotnet.contentType = `multipart/form-data; boundary="frontier"`
+
+	for name, c := range map[string]call{
+		"text first":           upload(query, "expression", "a dog", "expression", "café", "image", photo),
+		"body overrides query": upload(path+"?size=99&mean=0", "image", photo, "size", "8", "mean", "[0.5,0.4,0.3]", "expression", "a dog", "expression", "café"),
+		"query and body text":  upload(query+"&expression=a+dog", "image", photo, "expression", "café"),
+		"axios lists":          upload(path+"?size=8", "image", photo, "expression[]", "a dog", "expression[]", "café", "mean[]", "0.5", "mean[]", "0.4", "mean[]", "0.3"),
+		"unused inputs":        upload(query, "image", photo, `Content-Disposition: form-data; name="mask"; filename=""`, "", "boxes", "", "size", "", "expression", "a dog", "expression", "café"),
+		"saved by Notepad":     upload(path+"?mean=0.5,0.4,0.3", "image", photo, "size", "\uFEFF8\r\n", "expression", "\uFEFFa dog\r\n", "expression", "café"),
+		"canvas data URL":      upload(query, "image", "data:image/jpeg;base64,"+b64(photo), "expression", "a dog", "expression", "café"),
+		".NET":                 dotnet,
+		"raw":                  post(query+"&expression=a+dog&expression=caf%C3%A9", "image/png", photo),
+		"base64":               postJSON(path, `{"image": %q, %s}`, b64(photo), fields),
+		"URL alphabet":         postJSON(path, `{"image": %q, %s}`, base64.RawURLEncoding.EncodeToString([]byte(photo)), fields),
+		"line breaks":          postJSON(path, `{"image": %q, %s}`, strings.Join(lines, "\r\n")+"\n", fields),
+		"escaped base64":       postJSON(path, `{"image": "%s", %s}`, strings.NewReplacer("+", `\u002B`, "/", `\/`).Replace(b64(photo)), fields),
+		"mark and nulls":       postJSON(path, "\uFEFF"+`{"mask": null, "flip": null, "label": "", "image": "data:;base64,%s", %s}`, b64(photo), fields),
+		"gzip":                 compressed(plain, "gzip"),
+		"deflate":              compressed(plain, "deflate"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := tensorsOf(t, s, c); !reflect.DeepEqual(got, want) {
+				t.Error("the tensors differ from those of the plain upload")
+			}
+		})
+	}
+}
+
+func TestBatchFormsAgree(t *testing.T) {
+	s, other := newServer(), pngOf(picture(9, 20, 1))
+	want := tensorsOf(t, s, upload("/v1/batch?size=none", "image.1", other, "expression.1", "b", "expression.1", "c",
+		"image.0", photo, "expression.0", "a", "mask.0", mask, "boxes.0", "[[1,2,3,4]]"))
+	got := tensorsOf(t, s, postJSON("/v1/batch", `{"size": "none", "samples": [{"image": %q, "expression": "a", "mask": %q, "boxes": [[1,2,3,4]]},
+		{"image": %q, "expression": ["b", "c"]}]}`, b64(photo), b64(mask), b64(other)))
+	if !reflect.DeepEqual(got, want) {
+		t.Error("multipart and JSON differ")
+	}
+	if index := got["sample_index"].Data; !slices.Equal(index, []float64{0, 1, 1}) {
+		t.Errorf("sample_index is %v", index)
+	}
+}
+
+func TestAcceptChoosesTheFormat(t *testing.T) {
+	for _, tt := range []struct{ query, accept, want string }{
+		{"", "application/json, text/plain, */*", "application/json"},
+		{"", "application/octet-stream", "application/x-safetensors"},
+		{"", "application/json;q=0.5, application/x-npz", "application/x-npz"},
+		{"", "image/png;q=0, */*", "application/json"},
+		{"format=JSON", "image/png", "application/json"},
+	} {
+		w := do(t, newServer(), upload("/v1/preprocess?size=4&"+tt.query, "image", photo).with("Accept", tt.accept))
+		if got := w.Header().Get("Content-Type"); got != tt.want {
+			t.Errorf("%q with Accept %q gave %s, want %s", tt.query, tt.accept, got, tt.want)
+		}
+	}
+}
+
+func TestMistakesAreExplained(t *testing.T) {
+	const path, formType = "/v1/preprocess", "application/x-www-form-urlencoded"
+	whole := upload(path, "image", photo, "expression", "dog")
+	collate := func(sample string) call { return postJSON("/v1/collate", `{"samples": [%s]}`, sample) }
+	s := newServer(withDatasets(t))
+	for _, tt := range []struct {
+		name string
+		call
+		code            fault.Code
+		field, mentions string
+	}{
+		{"no image", upload(path, "expression", "dog"), fault.MissingField, "image", "-F image=@"},
+		{"path without @", upload(path, "image", "photos/dog.jpg"), fault.UnsupportedFormat, "image", "@"},
+		{"URL in a part", upload(path, "image", "https://example.com/a.jpg"), fault.BadRequest, "image", "never fetches"},
+		{"URL in JSON", postJSON(path, `{"image": "blob:null/1"}`), fault.BadRequest, "image", "never fetches"},
+		{"URL in the query", upload(path+"?image=a.jpg", "size", "8"), fault.BadRequest, "image", "-F image=@"},
+		{"path in JSON", postJSON(path, `{"image": "dog.jpg"}`), fault.BadRequest, "image", "base64"},
+		{"no boundary", post(path, "multipart/form-data", whole.body), fault.BadRequest, "", "boundary"},
+		{"other boundary", post(path, "multipart/form-data; boundary=x", whole.body), fault.BadRequest, "", "boundary"},
+		{"cut in a part", post(path, whole.contentType, strings.TrimSuffix(whole.body, "g\r\n--frontier--\r\n")), fault.BadRequest, "", "cut short"},
+		{"cut between parts", post(path, whole.contentType, strings.TrimSuffix(whole.body, "--\r\n")), fault.BadRequest, "", "cut short"},
+		{"cut before a header", post(path, whole.contentType, strings.TrimSuffix(whole.body, "--\r\n")+"\r\n"), fault.BadRequest, "", "cut short"},
+		{"--data-binary", post(path, formType, photo), fault.BadRequest, "", "application/octet-stream"},
+		{"no type", post(path, "", photo), fault.BadRequest, "", "no Content-Type"},
+		{"JSON with -d", post("/v1/tokenize", formType, `{"expression": "dog"}`), fault.BadRequest, "", "application/json"},
+		{"empty raw body", post(path, "image/jpeg", ""), fault.CorruptImage, "image", "empty"},
+		{"two images", upload(path, "image", photo, "image", photo), fault.BadRequest, "image", "/v1/batch"},
+		{"numbered part", upload(path, "image.0", photo), fault.UnknownField, "image.0", "/v1/batch"},
+		{"unnumbered part", upload("/v1/batch", "image", photo), fault.UnknownField, "image", "image.0"},
+		{"another name", upload(path, "file", photo), fault.UnknownField, "file", `"image"`},
+		{"misspelt", upload(path+"?pad_multipel=2", "image", photo), fault.UnknownField, "pad_multipel", `"pad_multiple"`},
+		{"option in a sample", postJSON("/v1/batch", `{"samples": [{"size": 8}]}`), fault.UnknownField, "size.0", "beside"},
+		{"image to tokenize", upload("/v1/tokenize", "image", photo), fault.UnknownField, "image", "/v1/preprocess"},
+		{"two values", upload(path+"?size=8&size=9", "image", photo), fault.BadOption, "size", "twice"},
+		{"semicolon", upload(path+"?expression=a;b", "image", photo), fault.BadRequest, "", "%3B"},
+		{"empty expression", upload(path, "image", photo, "expression", ""), fault.BadText, "expression", "no tokens"},
+		{"Latin-1", postJSON("/v1/tokenize", "{\"expression\": \"caf\xe9\"}"), fault.BadText, "expression", "UTF-8"},
+		{"half a pair", postJSON("/v1/tokenize", `{"expression": "a \ud83d"}`), fault.BadText, "expression", "surrogate"},
+		{"UTF-16", postJSON("/v1/tokenize", "\xff\xfe{\x00}\x00"), fault.BadText, "", "UTF-16"},
+		{"repeated key", postJSON("/v1/tokenize", `{"expression": "a", "expression": "b"}`), fault.BadRequest, "", "twice"},
+		{"number for text", postJSON("/v1/tokenize", `{"expression": [1]}`), fault.BadRequest, "expression", "string"},
+		{"two documents", postJSON("/v1/tokenize", `{"expression": "a"} {}`), fault.BadRequest, "", "one object"},
+		{"deep nesting", postJSON(path, `{"boxes": %s`, strings.Repeat("[", 1<<20)), fault.BadRequest, "", "depth"},
+		{"bad gzip", whole.with("Content-Encoding", "gzip"), fault.BadRequest, "", "gzip"},
+		{"flat box", upload(path, "image", photo, "boxes", "[1,2,3,4]"), fault.BadBoxes, "boxes", "[[x1"},
+		{"null in a box", upload(path, "image", photo, "boxes", "[[1,2,null,4]]"), fault.BadBoxes, "boxes", "null"},
+		{"empty box", upload(path, "image", photo, "boxes", "[[]]"), fault.BadBoxes, "boxes", "0 numbers"},
+		{"huge box", upload(path, "image", photo, "boxes", "[[0,0,1e39,1]]"), fault.BadBoxes, "boxes", "finite"},
+		{"gap", upload("/v1/batch", "image.1", photo), fault.MissingField, "image.0", "missing"},
+		{"one without text", upload("/v1/batch", "image.0", photo, "image.1", photo, "expression.1", "a"), fault.MissingField, "expression.0", "none"},
+		{"cut and without text", upload("/v1/batch", "image.0", photo, "expression.0", "a", "image.1", photo[:800]), fault.CorruptImage, "image.1", ""},
+		{"preview of text", postJSON("/v1/tokenize?format=png", `{"expression": "a"}`), fault.BadOption, "format", "image"},
+		{"half in oip-json", upload(path+"?format=oip-json&dtype=float16", "image", photo), fault.BadOption, "dtype", "format=oip"},
+		{"ragged features", collate(`{"features": [[1], [2, 3]], "tokens": [1]}`), fault.BadSequence, "features.0", "row 1"},
+		{"fractional token", collate(`{"features": [[1]], "tokens": [1.5]}`), fault.BadSequence, "tokens.0", "1.5"},
+		{"no tokens", collate(`{"features": [[1]]}`), fault.MissingField, "tokens.0", "missing"},
+		{"pickled array", upload("/v1/collate", "features.0", npy("|O", "(1, 1)", "\x80\x04N."), "tokens.0", "[1]"), fault.BadSequence, "features.0", "object"},
+		{"NaN feature", upload("/v1/collate", "features.0", npy("<f4", "(1, 1)", "\x00\x00\xc0\x7f"), "tokens.0", "[1]"), fault.BadSequence, "features.0", "finite"},
+		{"no route", get("/v1/preproces"), fault.NotFound, "", `"/v1/preprocess"`},
+		{"wrong method", get(path), fault.MethodNotAllowed, "", "POST"},
+		{"no dataset", get("/v1/datasets/refr/samples?index=0"), fault.NotFound, "", `"refer"`},
+		{"no index", get("/v1/datasets/refer/samples"), fault.MissingField, "index", "index=0"},
+		{"past the end", get("/v1/datasets/refer/samples?index=99999999999999999999"), fault.NotFound, "index", ""},
+		{"another kind's parameter", get("/v1/datasets/clotho/samples?index=0&size=8"), fault.UnknownField, "size", ""},
+	} {
+		t.Run(tt.name, func(t *testing.T) { refused(t, s, tt.call, tt.code, tt.field, tt.mentions) })
+	}
+}
+
+func npy(descr, shape, payload string) string {
+	header := "{'descr': '" + descr + "', 'fortran_order': False, 'shape': " + shape + ", }\n"
+	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + payload
+}
+
+func TestDatasetRecordsAnswerAsABatch(t *testing.T) {
+	s := newServer(withDatasets(t))
+	val := decode[jsonResult](t, do(t, s, get("/v1/datasets/refer/samples?index=1&index=0&mode=val&size=6x4")))
+	if shape := val.Tensors["masks"].Shape; !slices.Equal(shape, []int{2, 1, 4, 6}) || len(val.Meta.Records) != 2 {
+		t.Errorf("mode=val gave masks %v and records %v", shape, val.Meta.Records)
+	}
+	if shape := tensorsOf(t, s, get("/v1/datasets/voc/samples?index=0&size=6x4"))["pixel_values"].Shape; !slices.Equal(shape, []int{1, 4, 6, 3}) {
+		t.Errorf("voc gave %v, not its profile's layout", shape)
+	}
+	if w := do(t, s, get("/v1/datasets/damaged/samples?index=1")); w.Code != 422 {
+		t.Errorf("a damaged record gave %d", w.Code)
+	}
+	tensorsOf(t, s, get("/v1/datasets/damaged/samples?index=0&size=4"))
+}
+
+// FuzzRequest sends any bytes, in any form, to every route that reads a body.
+func FuzzRequest(f *testing.F) {
+	routes := []string{"/v1/preprocess", "/v1/batch", "/v1/tokenize", "/v1/collate", "/v2/models/lavt/infer"}
+	types := []string{"multipart/form-data; boundary=frontier", "application/json", "application/x-www-form-urlencoded", "image/png"}
+	dot := pngOf(picture(1, 1, 0))
+	binary := inferBinary("", dot, "dog")
+	f.Add(uint8(0), uint8(0), "size=3x2&flip=on", "", upload("", "image", dot, "expression", "a", "mask", dot, "boxes", "[[0,0,1,1]]", "format", "png").body)
+	f.Add(uint8(0), uint8(1), "outputs=original:a,pixel_mask", "", `{"image": "data:;base64,`+b64(dot)+`", "mean": [0.5], "expression": ["\u00e9"]}`)
+	f.Add(uint8(0), uint8(3), "size=none&pad_multiple=3&background=ff00aa&format=npz", "", dot)
+	f.Add(uint8(1), uint8(0), "profile=voc&format=oip", "", upload("", "image.0", dot, "expression.0", "a", "image.1", dot, "expression.1", "b").body)
+	f.Add(uint8(1), uint8(1), "size=2", "", `{"samples": [{"image": "`+b64(dot)+`", "boxes": []}]}`)
+	f.Add(uint8(2), uint8(2), "max_tokens=2", "", "expression=a+dog&keep_sep=1")
+	f.Add(uint8(3), uint8(0), "steps=2,3", "", upload("", "features.0", npy("|u1", "(1, 2)", "ab"), "tokens.0", "[1]").body)
+	f.Add(uint8(3), uint8(1), "format=summary", "", `{"samples": [{"features": [[1.5]], "tokens": [1, 2]}]}`)
+	f.Add(uint8(4), uint8(1), "size=2", binary.header[headerJSONLength], binary.body)
+	f.Add(uint8(4), uint8(1), "size=2", "", `{"id": "x", "inputs": [{"name": "image", "datatype": "BYTES", "shape": [1,1], "data": [["`+b64(dot)+`"]]}], "outputs": [{"name": "pixel_values"}]}`)
+	s := newServer(func(c *Config) { c.Limits.Memory = 8 << 20 })
+	f.Fuzz(func(t *testing.T, route, kind uint8, query, jsonLength, body string) {
+		r := post(routes[int(route)%len(routes)], types[int(kind)%len(types)], body).with(headerJSONLength, jsonLength).request()
+		r.URL.RawQuery = query
+		w := httptest.NewRecorder()
+		s.ServeHTTP(w, r)
+		if w.Code >= 500 || s.admission.memory.Load() != 0 {
+			t.Errorf("status %d with %d bytes held: %s", w.Code, s.admission.memory.Load(), w.Body)
+		}
+	})
+}

@@ -1,0 +1,132 @@
+package handlers
+
+import (
+	"compress/gzip"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const inferPath = "/v2/models/cgformer/infer?size=4&max_tokens=4"
+
+func inferBinary(members, image, expression string) call {
+	prefixed := func(value string) string {
+		return string(binary.LittleEndian.AppendUint32(nil, uint32(len(value)))) + value
+	}
+	const input = `{"name": %q, "datatype": "BYTES", "shape": [1], "parameters": {"binary_data_size": %d}}`
+	head := fmt.Sprintf(`{%s"inputs": [`+input+`,`+input+`]}`, members, "image", 4+len(image), "expression", 4+len(expression))
+	return post(inferPath, "", head+prefixed(image)+prefixed(expression)).with(headerJSONLength, strconv.Itoa(len(head)))
+}
+
+type message struct {
+	ID              string
+	Inputs, Outputs []struct {
+		Name  string
+		Shape []int
+		Data  []float64
+	}
+}
+
+func TestInferenceGivesTheTensorsOfPreprocess(t *testing.T) {
+	s := newServer()
+	want := tensorsOf(t, s, upload("/v1/preprocess?size=4&max_tokens=4", "image", photo, "expression", "dog"))
+	for name, c := range map[string]call{
+		"binary":     inferBinary(`"id": "7", "parameters": {"priority": 1, "triton_x": true}, `, photo, "dog"),
+		"compressed": compressed(inferBinary(`"id": "7", `, photo, "dog"), "deflate"),
+		"JSON": postJSON(inferPath, `{"id": "7", "inputs": [{"data": [["dog"]], "name": "expression", "datatype": "BYTES", "shape": [1, 1]},
+			{"name": "image", "datatype": "BYTES", "shape": [1], "data": [%q]}]}`, b64(photo)),
+	} {
+		got := decode[message](t, do(t, s, c))
+		if got.ID != "7" || len(got.Outputs) != len(want) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+		for _, output := range got.Outputs {
+			if !reflect.DeepEqual(output.Data, want[output.Name].Data) {
+				t.Errorf("%s: %s differs", name, output.Name)
+			}
+		}
+	}
+}
+
+func TestOutputsMixBinaryAndJSON(t *testing.T) {
+	c := inferBinary(`"parameters": {"binary_data_output": true, "token_dtype": "int32", "outputs": "input_ids:ids"},
+		"outputs": [{"name": "attention_mask", "parameters": {"binary_data": false}}, {"name": "ids"}], `, photo, "dog")
+	w := do(t, newServer(), c.with("Accept-Encoding", "gzip"))
+	inflater, err := gzip.NewReader(w.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, _ := io.ReadAll(inflater)
+	length, _ := strconv.Atoi(w.Header().Get(headerJSONLength))
+	var got message
+	if err := json.Unmarshal(body[:length], &got); err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(got.Outputs[0].Data, []float64{1, 1, 1, 0}) || got.Outputs[1].Name != "ids" {
+		t.Errorf("got %+v", got)
+	}
+	if want := "\x65\x00\x00\x00\x3b\x0f\x00\x00\x66\x00\x00\x00\x00\x00\x00\x00"; string(body[length:]) != want { // 101, 3899, 102, 0.
+		t.Errorf("the binary part is %q", body[length:])
+	}
+	if coding := do(t, newServer(), c.with("Accept-Encoding", "gzip, deflate")).Header().Get("Content-Encoding"); coding != "" {
+		t.Errorf("a library's default list gave a reply in %s", coding)
+	}
+}
+
+func TestGraphStepAnswersWithTheNextRequest(t *testing.T) {
+	got := decode[message](t, do(t, newServer(), inferBinary(`"parameters": {"format": "oip-json", "outputs": "input_ids:text"}, `, photo, "dog")))
+	if len(got.Outputs) != 0 || len(got.Inputs) != 1 || got.Inputs[0].Name != "text" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestMetadataHasTrueShapes(t *testing.T) {
+	for model, want := range map[string]string{
+		"caris": "[{pixel_values [-1 3 448 448] []} {input_ids [-1 20] []} {attention_mask [-1 20] []} {masks [-1 -1 448 448] []}]",
+		"voc":   "[{pixel_values [-1 -1 -1 3] []} {input_ids [-1 20] []} {attention_mask [-1 20] []} {masks [-1 -1 -1 -1] []}]",
+	} {
+		if got := fmt.Sprint(decode[message](t, do(t, newServer(), get("/v2/models/"+model+"/versions/1"))).Outputs); got != want {
+			t.Errorf("%s has %s", model, got)
+		}
+	}
+}
+
+func TestInferenceErrors(t *testing.T) {
+	good := inferBinary("", photo, "dog")
+	changed := func(from, to string) call {
+		c := good
+		c.body = strings.Replace(c.body, from, to, 1)
+		return c
+	}
+	extended := good
+	extended.body += "x"
+	for _, tt := range []struct {
+		call
+		status   int
+		mentions string
+	}{
+		{get("/v2/models/nothing"), 404, "nothing"},
+		{get("/v2/models/lavt/versions/2/ready"), 404, "version"},
+		{get("/v2/repository/index"), 404, "route"},
+		{good.with(headerJSONLength, "99999"), 400, headerJSONLength},
+		{extended, 400, "1 bytes are left"},
+		{changed("\x03\x00\x00\x00dog", "\x04\x00\x00\x00dog"), 400, "longer than"},
+		{changed("BYTES", "UINT8"), 400, "BYTES"},
+		{changed("[1]", "[9]"), 400, "not bytes"},
+		{changed(`"image"`, `"photo"`), 400, "photo"},
+		{inferBinary(`"parameters": {"profile": "voc"}, `, photo, "dog"), 400, "/v2/models/voc/infer"},
+		{inferBinary(`"outputs": [{"name": "masks"}], `, photo, "dog"), 400, "a mask"},
+		{inferBinary("", photo[:800], "dog"), 422, "image"},
+	} {
+		w := do(t, newServer(), tt.call)
+		var got map[string]string
+		if err := json.Unmarshal(w.Body.Bytes(), &got); err != nil || w.Code != tt.status || !strings.Contains(got["error"], tt.mentions) {
+			t.Errorf("got %d %s, want %d mentioning %q", w.Code, w.Body, tt.status, tt.mentions)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package preprocess
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+func loadText(t *testing.T, text string) (*Profiles, error) {
+	t.Helper()
+	folder := t.TempDir()
+	for name, content := range map[string]string{"profiles.yaml": text, "words.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\ndog\nDog\n"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return LoadProfiles(filepath.Join(folder, "profiles.yaml"))
+}
+
+func valuesOf(t *testing.T, options *Options) string {
+	t.Helper()
+	text, err := json.Marshal(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// testdata/profiles-v1.yaml is the stored format. Every later version must read it with the same result.
+func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
+	stored, err := os.ReadFile("testdata/profiles-v1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	clean := string(stored)
+	wide := "\xff\xfe"
+	for _, unit := range utf16.Encode([]rune(clean)) {
+		wide += string([]byte{byte(unit), byte(unit >> 8)})
+	}
+	want, err := BuiltInProfiles().Resolve(Setting{"profile", "lavt"}, Setting{"size", "320x200"}, Setting{"flip", "true"},
+		Setting{"mean", "0.5"}, Setting{"std", "0.1,0.2,0.3"}, Setting{"background", "000120"}, Setting{"outputs", "pixel_values:x,input_ids"},
+		Setting{"max_tokens", "8"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want.profile = "Child"
+	for name, text := range map[string]string{
+		"clean": clean, "byte order mark": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": wide,
+		"document markers": "---\n" + clean + "---\n",
+	} {
+		profiles, err := loadText(t, text)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if got := valuesOf(t, profiles.Get("child")); got != valuesOf(t, want) {
+			t.Errorf("%s gave %s", name, got)
+		}
+		for profile, ids := range map[string][]int32{"parent": {2, 5, 3}, "child": {2, 4, 3}, "plain": {101, 3899, 102}} {
+			if got, _ := profiles.Get(profile).vocabulary().Encode(nil, "Dog", 8, false); !slices.Equal(got, ids) {
+				t.Errorf("%s: %s gave the ids %v", name, profile, got)
+			}
+		}
+	}
+}
+
+func TestWrongProfileFileNamesProfileAndKey(t *testing.T) {
+	for text, mentions := range map[string][]string{
+		"a:\n  sise: 3":                        {`"a"`, "sise", `"size"`},
+		"a:\n  size: big":                      {`"a"`, "size", "big"},
+		"a:\n  size: 1\n  size: 2":             {`"a"`, "size", "already"},
+		"a: {}\na: {}":                         {`"a"`, "already"},
+		"a: {}\nA: {}":                         {"taken"},
+		"a:\n  mean: 128":                      {`"a"`, "mean", "rescale"},
+		"a:\n  outputs: [pixels]":              {`"a"`, "outputs", "pixel_values"},
+		"a:\n  outputs:\n  - pixel_values: x":  {`"a"`, "outputs", "line 3"},
+		"a:\n  background: #ffffff\n  size: 3": {`"a"`, "background", "comment"},
+		"a:\n  profile: lavd":                  {`"a"`, "profile", `"lavt"`},
+		"a: {profile: b}\nb: {profile: a}":     {"itself", "a, b"},
+		"a:\n  vocab: none.txt":                {`"a"`, "vocab", "none.txt"},
+		"a:\n  lowercase: false":               {`"a"`, "lowercase", "vocab"},
+		"lavt:\n  size: 3":                     {`"lavt"`, "taken"},
+		"a/b: {}":                              {`"a/b"`, "letters"},
+		"size: 3":                              {`"size"`, "map of options"},
+		"- a":                                  {"map from"},
+		"a:\n\tsize: 3":                        {"line 2"},
+	} {
+		_, err := loadText(t, text)
+		for _, word := range mentions {
+			if err == nil || !strings.Contains(err.Error(), word) {
+				t.Errorf("%q gave %v, want a mention of %s", text, err, word)
+			}
+		}
+	}
+}
