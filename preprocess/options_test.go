@@ -41,7 +41,7 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 		"size=9&profile=voc&profile=caris&x":   "profile=caris&size=9",
 		"background=ffffff&background=None&  ": "",
 	} {
-		if got, want := valuesOf(t, resolve(t, spelling)), valuesOf(t, resolve(t, plain)); got != want {
+		if got, want := jsonOf(t, resolve(t, spelling)), jsonOf(t, resolve(t, plain)); got != want {
 			t.Errorf("%s gave %s\nwant %s", spelling, got, want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 
 func TestListedValuesCanBeSentBack(t *testing.T) {
 	for _, name := range BuiltInProfiles().Names() {
-		listed := valuesOf(t, resolve(t, "outputs=label:y&background=010203&profile="+name))
+		listed := jsonOf(t, resolve(t, "outputs=label:y&background=010203&profile="+name))
 		var values map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(listed), &values); err != nil {
 			t.Fatal(err)
@@ -62,7 +62,7 @@ func TestListedValuesCanBeSentBack(t *testing.T) {
 		}
 		again := resolve(t, query)
 		again.profile = name
-		if got := valuesOf(t, again); got != listed {
+		if got := jsonOf(t, again); got != listed {
 			t.Errorf("got %s\nwant %s", got, listed)
 		}
 	}

@@ -21,9 +21,9 @@ func loadText(t *testing.T, text string) (*Profiles, error) {
 	return LoadProfiles(filepath.Join(folder, "profiles.yaml"))
 }
 
-func valuesOf(t *testing.T, options *Options) string {
+func jsonOf(t *testing.T, value any) string {
 	t.Helper()
-	text, err := json.Marshal(options)
+	text, err := json.Marshal(value)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got := valuesOf(t, profiles.Get("child")); got != valuesOf(t, want) {
+		if got := jsonOf(t, profiles.Get("child")); got != jsonOf(t, want) {
 			t.Errorf("%s gave %s", name, got)
 		}
 		for profile, ids := range map[string][]int32{"parent": {2, 5, 3}, "child": {2, 4, 3}, "plain": {101, 3899, 102}} {
