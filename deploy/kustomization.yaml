@@ -1,0 +1,13 @@
+# kubectl apply -k deploy
+# inference-graph.yaml needs KServe, so it is applied on its own.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - deployment.yaml
+  - service.yaml
+  - autoscaler.yaml
+  - disruption-budget.yaml
+images:
+  - name: refprep
+    newName: registry.example.com/refprep # Where you pushed the image.
+    newTag: latest

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// patience is how soon a 200 must come to count as goodput.
+const patience = time.Second
+
+// overload compares goodput at four times capacity with its peak. The server has one core and the
+// clients another, so that the load takes no time from the server. Rounds alternate, and the best of each kind counts.
+func overload(ctx context.Context, t *trial) error {
+	const rounds, length = 4, 4 * time.Second
+	core, unpin, err := leaveOneCore()
+	if err != nil {
+		return err
+	}
+	defer unpin()
+	s, err := launch(ctx, []string{"taskset", "-c", core, t.binary})
+	if err != nil {
+		return err
+	}
+	defer s.kill()
+
+	requests := uploads(mainJob, t.photos...)
+	var peak, goodput float64
+	outcomes := new(tally)
+	for range rounds {
+		start := time.Now()
+		busy := crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, length)
+		if !busy.only(http.StatusOK) {
+			return fmt.Errorf("4 clients got %v", busy)
+		}
+		peak = max(peak, float64(len(busy.passed))/time.Since(start).Seconds())
+
+		start = time.Now()
+		before := len(outcomes.passed)
+		offer(ctx, s.address, requests, 4*peak, length, outcomes)
+		timely := slices.DeleteFunc(slices.Clone(outcomes.passed[before:]), func(took time.Duration) bool { return took > patience })
+		goodput = max(goodput, float64(len(timely))/time.Since(start).Seconds())
+	}
+	t.note("peak on one core: %.0f requests a second", peak)
+	t.check(outcomes.only(http.StatusOK, http.StatusTooManyRequests), "at four times that: %v; p99 of the 200s %v", outcomes, outcomes.latency(0.99))
+	t.check(goodput > 0.9*peak, "goodput (200 within %v) %.0f a second, %.0f%% of the peak (over 90%%)", patience, goodput, 100*goodput/peak)
+	return nil
+}
+
+// offer sends requests at a fixed rate, however slowly they are answered, up to a bound on connections.
+func offer(ctx context.Context, address string, requests []request, perSecond float64, length time.Duration, outcomes *tally) {
+	const mostConnections = 2000
+	var running sync.WaitGroup
+	due := make(chan request)
+	connections, start := 0, time.Now()
+	for i := 0; time.Since(start) < length && ctx.Err() == nil; i++ {
+		time.Sleep(time.Until(start.Add(time.Duration(float64(i) / perSecond * float64(time.Second)))))
+		select {
+		case due <- requests[i%len(requests)]:
+			continue
+		default:
+		}
+		if connections++; connections > mostConnections {
+			outcomes.add(broken, 0, fmt.Errorf("%d requests were unanswered: %w", mostConnections, io.ErrNoProgress))
+			continue
+		}
+		running.Go(func() {
+			c := client{address: address}
+			defer c.close()
+			outcomes.send(&c, requests[i%len(requests)])
+			for r := range due {
+				outcomes.send(&c, r)
+			}
+		})
+	}
+	close(due)
+	running.Wait()
+}
+
+var allowedCores = regexp.MustCompile(`Cpus_allowed_list:\s*((\d+)\S*[-,](\d+))`)
+
+// leaveOneCore pins this process to the first of its cores, and returns the last.
+func leaveOneCore() (core string, unpin func(), err error) {
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		return "", nil, err
+	}
+	match := allowedCores.FindStringSubmatch(string(status))
+	if match == nil {
+		return "", nil, errors.New("this needs two cores")
+	}
+	pin := func(cores string) error {
+		return exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", cores, strconv.Itoa(os.Getpid())).Run()
+	}
+	if err := pin(match[2]); err != nil {
+		return "", nil, fmt.Errorf("this needs taskset (Debian's util-linux): %w", err)
+	}
+	return match[3], func() { _ = pin(match[1]) }, nil
+}
