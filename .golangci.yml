@@ -4,7 +4,7 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nilerr, unconvert, unparam, usestdlibvars]
   settings:
     misspell:
-      ignore-rules: [mis]
+      ignore-rules: [rela]
   exclusions:
     presets: [std-error-handling]
 formatters:

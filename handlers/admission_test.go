@@ -107,7 +107,7 @@ func TestDeadlineAndPanicFailOneRequest(t *testing.T) {
 }
 
 // dial sends the head of a POST to a real listener.
-func dial(t *testing.T, s *Server, target, contentType string, length int) net.Conn {
+func dial(t *testing.T, s *Server, target string, length int) net.Conn {
 	listener := httptest.NewServer(s)
 	t.Cleanup(listener.Close)
 	conn, err := net.Dial("tcp", listener.Listener.Addr().String())
@@ -115,7 +115,7 @@ func dial(t *testing.T, s *Server, target, contentType string, length int) net.C
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
-	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n", target, contentType, length)
+	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n", target, length)
 	return conn
 }
 
@@ -129,7 +129,7 @@ func replyOn(t *testing.T, conn net.Conn) *http.Response {
 
 func TestStalledSenderHoldsLittleAndNoWorker(t *testing.T) {
 	s := newServer(func(c *Config) { c.IOTimeout = time.Minute })
-	dial(t, s, "/v1/preprocess", "image/jpeg", 60<<20)
+	dial(t, s, "/v1/preprocess", 60<<20)
 	eventually(t, "the body is being read", func() bool { return s.admission.memory.Load() > 0 })
 	if memory, busy := s.admission.memory.Load(), s.admission.busy.Load(); memory > 128<<10 || busy != 0 {
 		t.Errorf("it holds %d bytes and %d workers", memory, busy)
@@ -137,13 +137,13 @@ func TestStalledSenderHoldsLittleAndNoWorker(t *testing.T) {
 }
 
 func TestStalledSenderTimesOut(t *testing.T) {
-	conn := dial(t, newServer(func(c *Config) { c.IOTimeout = 300 * time.Millisecond }), "/v1/preprocess", "image/jpeg", 1000)
+	conn := dial(t, newServer(func(c *Config) { c.IOTimeout = 300 * time.Millisecond }), "/v1/preprocess", 1000)
 	wantProblem(t, replyOn(t, conn), fault.Timeout, "", "--io-timeout") //nolint:bodyclose // wantProblem closes it.
 }
 
 func TestStalledReaderIsCutOff(t *testing.T) {
 	s := newServer(func(c *Config) { c.IOTimeout = time.Second })
-	conn := dial(t, s, "/v1/preprocess?size=2000&format=safetensors", "image/jpeg", len(photo))
+	conn := dial(t, s, "/v1/preprocess?size=2000&format=safetensors", len(photo))
 	fmt.Fprint(conn, photo)
 	reply := replyOn(t, conn)
 	defer reply.Body.Close()
@@ -158,7 +158,7 @@ func TestStalledReaderIsCutOff(t *testing.T) {
 
 func TestRefusalReachesAClientThatSendsAllFirst(t *testing.T) {
 	const length = 32 << 20
-	conn := dial(t, newServer(func(c *Config) { c.MaxBody = 1 << 20 }), "/v1/preprocess", "image/jpeg", length)
+	conn := dial(t, newServer(func(c *Config) { c.MaxBody = 1 << 20 }), "/v1/preprocess", length)
 	if _, err := conn.Write(make([]byte, length)); err != nil {
 		t.Fatal(err)
 	}

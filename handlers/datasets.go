@@ -48,9 +48,9 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 	if err != nil {
 		return nil, err
 	}
-	takes, resolve := schema{parameters: append([]string{indexParameter}, store.Parameters()...)}, s.config.Profiles.Resolve
+	takes := schema{parameters: append([]string{indexParameter}, store.Parameters()...)}
 	if store.Kind() == "clotho" {
-		takes.pipeline, resolve = preprocess.Collation, preprocess.CollationOptions
+		takes.pipeline = preprocess.Collation
 	}
 	f, err := x.readForm(takes, nil)
 	if err != nil {
@@ -66,11 +66,11 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 	}
 	x.inputs = append(x.inputs, selection.Release)
 
-	settings := slices.Concat(selection.Settings, f.settings)
+	f.settings = slices.Concat(selection.Settings, f.settings)
 	if selection.Profile != "" {
-		settings = slices.Insert(settings, 0, preprocess.Setting{Name: "profile", Value: selection.Profile})
+		f.settings = slices.Insert(f.settings, 0, preprocess.Setting{Name: "profile", Value: selection.Profile})
 	}
-	options, err := x.negotiate(resolve, settings)
+	options, err := x.options(f)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (x *exchange) refuse(err error) {
 	switch {
 	case known:
 	case errors.Is(err, context.Canceled):
-		x.status = statusClientLeft
+		x.WriteHeader(statusClientLeft) // Or one who only closed its sending half would read an empty 200.
 		return
 	case errors.Is(err, context.DeadlineExceeded):
 		refusal = &fault.Error{Code: fault.Deadline, Message: "processing took longer than " +

@@ -17,7 +17,7 @@ import (
 	"github.com/refprep/refprep/preprocess"
 )
 
-// statusClientLeft is nginx's status for a request that nobody waited for. It appears only in logs and metrics.
+// statusClientLeft is nginx's status for a request that nobody waited for.
 const statusClientLeft = 499
 
 // exchange is one request and its reply. It is the ResponseWriter that every handler gets.

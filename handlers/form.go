@@ -55,6 +55,8 @@ func (s *schema) field(name string) (field, bool) {
 	return field{}, false
 }
 
+func (s *schema) textOnly() bool { return slices.Equal(s.fields, []field{expressionField}) }
+
 // form collects a request's fields and options, whichever way they arrive. Its files are parts of the body.
 type form struct {
 	schema
@@ -117,9 +119,12 @@ func (f *form) add(to field, sample int, value preprocess.File) error {
 	if err := f.reach(sample); err != nil {
 		return err
 	}
-	values := append(f.samples[sample][to], value)
-	f.samples[sample][to] = values
-	return fault.In(f.nameOf(to, sample), f.check(to, values))
+	values := f.samples[sample]
+	values[to] = append(values[to], value)
+	if err := f.check(to, values[to]); err != nil {
+		return fault.In(f.nameOf(to, sample), err)
+	}
+	return nil
 }
 
 // reach makes room for a sample.
@@ -210,7 +215,7 @@ func (f *form) unknown(name string) error {
 		return refuse(`Number each sample's fields from 0, as in %s, or in JSON list them under "samples"`, f.nameOf(own, 0))
 	case f.pipeline == preprocess.Images && !f.numbered && (isOwn && dotted || name == "samples"):
 		return refuse("For several samples, use /v1/batch")
-	case !isOwn && len(f.fields) == 1 && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name }):
+	case !isOwn && f.textOnly() && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name }):
 		return refuse("This route takes expressions alone; for images, use /v1/preprocess")
 	case isUsual && slices.Contains(f.fields, meant):
 		return refuse("Did you mean %q?", f.nameOf(meant, 0))

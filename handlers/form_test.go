@@ -118,6 +118,10 @@ func TestAcceptChoosesTheFormat(t *testing.T) {
 	}
 }
 
+func TestTextIsNotDrawnForABrowser(t *testing.T) {
+	tensorsOf(t, newServer(), postJSON("/v1/tokenize", `{"expression": "a"}`).with("Accept", "text/html,image/png,*/*;q=0.8"))
+}
+
 func TestMistakesAreExplained(t *testing.T) {
 	const path, formType = "/v1/preprocess", "application/x-www-form-urlencoded"
 	whole := upload(path, "image", photo, "expression", "dog")
@@ -212,7 +216,7 @@ func FuzzRequest(f *testing.F) {
 	routes := []string{"/v1/preprocess", "/v1/batch", "/v1/tokenize", "/v1/collate", "/v2/models/lavt/infer"}
 	types := []string{"multipart/form-data; boundary=frontier", "application/json", "application/x-www-form-urlencoded", "image/png"}
 	dot := pngOf(picture(1, 1, 0))
-	binary := inferBinary("", dot, "dog")
+	binary := inferBinary("", dot, "a")
 	f.Add(uint8(0), uint8(0), "size=3x2&flip=on", "", upload("", "image", dot, "expression", "a", "mask", dot, "boxes", "[[0,0,1,1]]", "format", "png").body)
 	f.Add(uint8(0), uint8(1), "outputs=original:a,pixel_mask", "", `{"image": "data:;base64,`+b64(dot)+`", "mean": [0.5], "expression": ["\u00e9"]}`)
 	f.Add(uint8(0), uint8(3), "size=none&pad_multiple=3&background=ff00aa&format=npz", "", dot)

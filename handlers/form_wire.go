@@ -46,7 +46,7 @@ func (f *form) readBody(contentType string, body []byte) error {
 			return fault.At(imageField.name, fault.CorruptImage, "the body is empty. Send the file's bytes")
 		}
 		return f.add(imageField, 0, preprocess.File{Data: body})
-	case mediaType == "application/x-www-form-urlencoded" && len(f.fields) == 1 && !looksLikeJSON(body):
+	case mediaType == "application/x-www-form-urlencoded" && f.textOnly() && !looksLikeJSON(body):
 		if err := f.memory.grow(2 * int64(len(body))); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (f *form) wrongType(contentType string, body []byte) error {
 		advice = "It looks like JSON: send Content-Type: application/json (with curl, --json in place of -d)"
 	case bytes.HasPrefix(body, []byte("--")):
 		advice = "It looks like multipart: let the client set Content-Type, with its boundary"
-	case f.numbered || len(f.fields) == 1:
+	case f.numbered || f.textOnly():
 	case !utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0:
 		advice = "To send an image as the whole body, set Content-Type: application/octet-stream " +
 			"(with curl, --data-binary @photo.jpg -H 'Content-Type: application/octet-stream'), or use -F image=@photo.jpg"

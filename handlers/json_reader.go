@@ -17,13 +17,19 @@ type jsonReader struct {
 	decoder *jsontext.Decoder
 }
 
+// newDecoder leaves two checks to its user. Text is checked where it is used, so that the error can name its field.
+// Keys are compared only in objects that are read, since the decoder would remember any number of them.
+func newDecoder(text []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(text, byteOrderMark)),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
 // readJSONObject calls member for each key of the one object in body. member must read the value.
 func readJSONObject(body []byte, member func(r jsonReader, name string) error) error {
 	if bytes.HasPrefix(body, []byte{0xff, 0xfe}) || bytes.HasPrefix(body, []byte{0xfe, 0xff}) {
 		return fault.New(fault.BadText, "the JSON body is UTF-16. Encode or save it as UTF-8")
 	}
-	// Text is checked where it is used, so that the error can name its field.
-	r := jsonReader{jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(body, byteOrderMark)), jsontext.AllowInvalidUTF8(true))}
+	r := jsonReader{newDecoder(body)}
 	if err := r.object("the body", member); err != nil {
 		return err
 	}
@@ -38,10 +44,6 @@ func badJSON(err error) error {
 		return nil
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return fault.New(fault.BadRequest, "the JSON key %s is given twice. Send it once, with a list for several values",
-				fault.Quote(syntax.JSONPointer.LastToken()))
-		}
 		return fault.New(fault.BadRequest, "the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset)
 	}
 	return fault.New(fault.BadRequest, "the body is not valid JSON: it ends early")
@@ -73,12 +75,21 @@ func (r jsonReader) within(open, closing jsontext.Kind, wrongKind error, next fu
 }
 
 func (r jsonReader) object(what string, member func(r jsonReader, name string) error) error {
+	const mostKeys = 10_000
+	seen := map[string]bool{}
 	return r.within('{', '}', &fault.Error{Code: fault.BadRequest, Message: what + " must be a JSON object"}, func() error {
-		name, err := r.decoder.ReadToken()
+		token, err := r.decoder.ReadToken()
 		if err != nil {
 			return badJSON(err)
 		}
-		return member(r, name.String())
+		name := token.String()
+		if seen[name] {
+			return fault.New(fault.BadRequest, "the JSON key %s is given twice. Send it once, with a list for several values", fault.Quote(name))
+		}
+		if seen[name] = true; len(seen) > mostKeys {
+			return fault.New(fault.BadRequest, "%s has over %d keys. Send only fields and options", what, mostKeys)
+		}
+		return member(r, name)
 	})
 }
 

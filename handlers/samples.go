@@ -173,7 +173,7 @@ type numberLists struct{ decoder *jsontext.Decoder }
 var errNotJSON = errors.New("it is not valid JSON")
 
 func parseList(text []byte, item func(lists numberLists, i int) error) error {
-	lists := numberLists{jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(text, byteOrderMark)))}
+	lists := numberLists{newDecoder(text)}
 	if err := lists.each(func(i int) error { return item(lists, i) }); err != nil {
 		return err
 	}

@@ -2,10 +2,6 @@ package handlers
 
 import (
 	"context"
-	"mime"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/refprep/refprep/preprocess"
 )
@@ -46,7 +42,7 @@ func (s *Server) readSamples(x *exchange, body []byte, takes schema) ([]preproce
 	if err != nil {
 		return nil, nil, err
 	}
-	options, err := x.negotiate(s.config.Profiles.Resolve, f.settings)
+	options, err := x.options(f)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +55,7 @@ func (s *Server) planCollate(_ context.Context, x *exchange, body []byte) (*job,
 	if err != nil {
 		return nil, err
 	}
-	options, err := x.negotiate(preprocess.CollationOptions, f.settings)
+	options, err := x.options(f)
 	if err != nil {
 		return nil, err
 	}
@@ -69,38 +65,4 @@ func (s *Server) planCollate(_ context.Context, x *exchange, body []byte) (*job,
 	}
 	plan, err := preprocess.PlanCollation(sequences, options, s.config.Limits)
 	return &job{Plan: plan}, err
-}
-
-var formatOfType = map[string]preprocess.Format{
-	"application/json":          preprocess.JSON,
-	"application/x-safetensors": preprocess.Safetensors,
-	"application/octet-stream":  preprocess.Safetensors,
-	"application/x-npz":         preprocess.NPZ,
-	"image/png":                 preprocess.PNG,
-}
-
-// negotiate resolves the options, and lets Accept choose the format if neither the request nor its profile does.
-func (x *exchange) negotiate(resolve func(...preprocess.Setting) (*preprocess.Options, error), settings []preprocess.Setting) (*preprocess.Options, error) {
-	options, err := resolve(settings...)
-	accepted := acceptedFormat(strings.Join(x.r.Header.Values("Accept"), ","))
-	if err != nil || options.Format() != preprocess.JSON || accepted == preprocess.JSON {
-		return options, err
-	}
-	return resolve(slices.Insert(settings, 0, preprocess.Setting{Name: "format", Value: string(accepted)})...)
-}
-
-// acceptedFormat returns the format of the named type with the highest quality, the first among equals.
-func acceptedFormat(accept string) preprocess.Format {
-	best, bestQuality := preprocess.JSON, 0.0
-	for entry := range strings.SplitSeq(accept, ",") {
-		mediaType, parameters, _ := mime.ParseMediaType(entry)
-		quality, err := strconv.ParseFloat(parameters["q"], 64)
-		if err != nil {
-			quality = 1
-		}
-		if format, ok := formatOfType[mediaType]; ok && quality > bestQuality {
-			best, bestQuality = format, quality
-		}
-	}
-	return best
 }

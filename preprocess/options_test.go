@@ -54,13 +54,13 @@ func TestListedValuesCanBeSentBack(t *testing.T) {
 		if err := json.Unmarshal([]byte(listed), &values); err != nil {
 			t.Fatal(err)
 		}
-		query := ""
+		var pairs []string
 		for option, value := range values {
 			if option != "profile" {
-				query += option + "=" + strings.Trim(string(value), `"`) + "&"
+				pairs = append(pairs, option+"="+strings.Trim(string(value), `"`))
 			}
 		}
-		again := resolve(t, query)
+		again := resolve(t, strings.Join(pairs, "&"))
 		again.profile = name
 		if got := jsonOf(t, again); got != listed {
 			t.Errorf("got %s\nwant %s", got, listed)

@@ -37,9 +37,9 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	clean := string(stored)
-	wide := "\xff\xfe"
+	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
-		wide += string([]byte{byte(unit), byte(unit >> 8)})
+		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	want, err := BuiltInProfiles().Resolve(Setting{"profile", "lavt"}, Setting{"size", "320x200"}, Setting{"flip", "true"},
 		Setting{"mean", "0.5"}, Setting{"std", "0.1,0.2,0.3"}, Setting{"background", "000120"}, Setting{"outputs", "pixel_values:x,input_ids"},
@@ -49,7 +49,7 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 	}
 	want.profile = "Child"
 	for name, text := range map[string]string{
-		"clean": clean, "byte order mark": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": wide,
+		"clean": clean, "byte order mark": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": string(wide),
 		"document markers": "---\n" + clean + "---\n",
 	} {
 		profiles, err := loadText(t, text)
