@@ -1,0 +1,84 @@
+"""The commands in openapi.yaml and the docs work as they are written."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+import requests
+from samples import PHOTO, training
+from server import ROOT
+from wire import JSON_LENGTH
+
+# Without the flag, curl succeeds whatever the status.
+STRICT_CURL = 'set -euo pipefail; curl() { command curl --silent --show-error --fail-with-body "$@"; }\n'
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture
+def shell(run, url):
+    def shell(script, model_server=""):
+        script = script.replace("localhost:8080", url.removeprefix("http://")).replace("localhost:8000", model_server)
+        return run("bash", "-c", STRICT_CURL + script).stdout
+
+    return shell
+
+
+@pytest.fixture
+def model_server():
+    """Yield the address of a server that only records what is posted to it, and the records."""
+    posts = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posts.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"127.0.0.1:{server.server_port}", posts
+        server.shutdown()
+
+
+def test_every_operation_has_an_example_that_succeeds(url, shell):
+    paths = requests.get(f"{url}/openapi.json").json()["paths"]
+    operations = [item[method] for item in paths.values() for method in ("get", "post") if method in item]
+    assert len(operations) >= len(paths) > 10
+    for operation in operations:
+        assert shell(operation["x-curl"]), operation["operationId"]
+
+
+@pytest.mark.parametrize("script", blocks("migration.md", "sh"), ids=lambda script: script[2:30])
+def test_migration(shell, script, tmp_path):
+    np.save(tmp_path / "clip.npy", np.ones((5, 2)))
+    assert shell(script)
+
+
+def test_a_reply_is_forwarded_to_a_model_server(shell, model_server):
+    address, posts = model_server
+    for script in blocks("model-servers.md", "sh"):
+        shell(script, address)
+    ((headers, body),) = posts
+    length, want = int(headers[JSON_LENGTH]), training(("the dog on the left",))
+    assert [entry["name"] for entry in json.loads(body[:length])["inputs"]] == ["x", "text", "l_mask"]
+    assert body[length:] == b"".join(want[name].tobytes() for name in ("pixel_values", "input_ids", "attention_mask"))
+
+
+@pytest.mark.parametrize("config", blocks("model-servers.md", "pbtxt"), ids=lambda config: config.split('"')[1])
+def test_a_triton_config_has_the_inputs_that_its_query_gives(url, config):
+    query = config.splitlines()[0].removeprefix("# ")
+    fields = {"expression": ["a dog", "a ball"], "format": "oip"}
+    reply = requests.post(f"{url}/v1/preprocess?{query}", fields, files={"image": PHOTO})
+    sent = json.loads(reply.content[: int(reply.headers[JSON_LENGTH])])["inputs"]
+    declared = re.findall(r'^input +{ name: "(\w+)" +data_type: TYPE_(\w+) +dims: (\[.*]) }', config, re.MULTILINE)
+    assert [(entry["name"], entry["datatype"], entry["shape"]) for entry in sent] == [
+        (name, datatype, [2, *json.loads(dims)]) for name, datatype, dims in declared
+    ]
