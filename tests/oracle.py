@@ -65,7 +65,7 @@ class Geometry:
         scales = np.divide(self.size, source)
         if options.get("keep_ratio"):
             scales[:] = np.divide(sorted(self.size), sorted(source)).min()
-            self.size = tuple(np.maximum(1, source * scales + 0.5).astype(int).tolist())
+            self.size = tuple(np.maximum(1, scales * source + 0.5).astype(int).tolist())
         self.scales = np.tile(scales, 2).astype(np.float32)
 
     def resize(self, array: Array, nearest: bool = False) -> Array:
@@ -150,7 +150,6 @@ def bert() -> BertWordPieceTokenizer:
 
 def tokenize(expressions: list[str], options: Options) -> tuple[Tensors, Meta]:
     tokenizer, limit = bert(), options["max_tokens"]
-    tokenizer.no_truncation()
     encodings = [tokenizer.encode(text) for text in expressions]
     require(all(len(encoding) > 2 for encoding in encodings), "bad_text")
     meta, rows = [], []
@@ -159,13 +158,11 @@ def tokenize(expressions: list[str], options: Options) -> tuple[Tensors, Meta]:
         if options.get("keep_sep"):
             tokens[-1] = "[SEP]"
         meta.append({"tokens": tokens, "truncated": len(encoding) > limit})
-    rows = [
-        np.array([tokenizer.token_to_id(token) for token in each["tokens"]], options["token_dtype"]) for each in meta
-    ]
+        rows.append(np.array([tokenizer.token_to_id(token) for token in tokens], options["token_dtype"]))
     width = max(map(len, rows)) if options.get("pad_to") == "longest" else limit
-    fills = {"input_ids": np.copy, "attention_mask": np.ones_like, "token_type_ids": np.zeros_like}
-    tensors = {name: np.array([grown(fill(row), [width]) for row in rows]) for name, fill in fills.items()}
-    return tensors, {"expressions": meta}
+    ids = np.array([grown(row, [width]) for row in rows])
+    attended = np.array([grown(np.ones_like(row), [width]) for row in rows])
+    return {"input_ids": ids, "attention_mask": attended, "token_type_ids": ids * 0}, {"expressions": meta}
 
 
 def images(case: Case, options: Options) -> tuple[Tensors, Meta]:
@@ -200,8 +197,8 @@ def collate(case: Case, options: Options) -> Tensors:
     order = lengths[:, 1].argsort(stable=True)
     steps = options.get("steps", "max")
     steps = {"max": lengths.max(0), "min": lengths.min(0)}.get(steps, steps.split(","))
-    features = np.zeros((len(order), int(steps[0]), case.sequences[0][0].shape[1]), np.float32)
-    tokens = np.full((len(order), int(steps[1])), case.sequences[0][1][-1], np.int64)
+    features: Array = np.zeros((len(order), int(steps[0]), case.sequences[0][0].shape[1]), np.float32)
+    tokens: Array = np.full((len(order), int(steps[1])), case.sequences[0][1][-1], np.int64)
     pad_at = options.get("input_pad_at", "start"), options.get("output_pad_at", "end")
     for row, i in enumerate(order):
         for batch, values, at in zip((features, tokens), case.sequences[i], pad_at, strict=True):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from cases import Case, Sample
 from inputs import Array, Picture, Plane
-from numpy import asarray
 from oracle import Tensors, expect
 from PIL import Image
 from server import ROOT
@@ -23,7 +23,7 @@ KEY = "a-key-for-tests"
 def training(expressions: tuple[str, ...] = (EXPRESSION,), masked: bool = False, **options: Any) -> Tensors:
     """Return the tensors of the photo, the expressions and perhaps the mask."""
     picture = Picture(PHOTO, PHOTO, "jpeg", Image.open(PHOTO_PATH).size, 1)
-    masks = [Plane(MASK, asarray(Image.open(MASK_PATH)), 128)] if masked else []
+    masks = [Plane(MASK, np.asarray(Image.open(MASK_PATH)), 128)] if masked else []
     return expect(Case("preprocess", {"format": "json"} | options, [Sample(picture, list(expressions), masks)]))[0]
 
 

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 import requests
-from samples import PHOTO, training
+from samples import PHOTO, bits, training
 from server import ROOT
-from wire import JSON_LENGTH
+from wire import JSON_LENGTH, as_base64, read_oip
 
 # Without the flag, curl succeeds whatever the status.
 STRICT_CURL = 'set -euo pipefail; curl() { command curl --silent --show-error --fail-with-body "$@"; }\n'
@@ -82,3 +82,17 @@ def test_a_triton_config_has_the_inputs_that_its_query_gives(url, config):
     assert [(entry["name"], entry["datatype"], entry["shape"]) for entry in sent] == [
         (name, datatype, [2, *json.loads(dims)]) for name, datatype, dims in declared
     ]
+
+
+@pytest.mark.parametrize("as_v2", [False, True])
+def test_the_graphs_first_step_answers_with_the_models_request(url, as_v2):
+    graph = (ROOT / "deploy" / "inference-graph.yaml").read_text()
+    path, query = re.search(r"serviceUrl: http://refprep[^/]*(\S+)\?(\S+)", graph).groups()
+    body = {"image": as_base64(PHOTO), "expression": "a dog"}
+    if as_v2:
+        path = "/v2/models/cgformer/infer"
+        body = {"inputs": [{"name": k, "datatype": "BYTES", "shape": [1], "data": [v]} for k, v in body.items()]}
+    reply = requests.post(f"{url}{path}?{query}", json=body)
+    assert JSON_LENGTH not in reply.headers
+    want = training(("a dog",), outputs=["pixel_values:x", "input_ids:text", "attention_mask:l_mask"])
+    assert bits(read_oip(reply, "inputs")) == bits(want)

@@ -34,7 +34,6 @@ WAYS = {
     "json": lambda file: {"json": FIELDS | {"image": base64.b64encode(PHOTO).decode(), "mask": None}},
     "raw": lambda file: {"data": PHOTO, "params": FIELDS, "headers": JPEG},
     "raw from a file": lambda file: {"data": file, "params": FIELDS, "headers": JPEG},
-    "raw without a type": lambda file: {"data": PHOTO, "params": FIELDS},
     "chunked": lambda file: {"data": iter(lambda: file.read(5000), b""), "params": FIELDS, "headers": JPEG},
 }
 
@@ -78,6 +77,7 @@ def test_ways_of_sending(url, way):
         ({"files": {"file": PHOTO}}, "image"),
         ({"files": {"image": io.BytesIO()}}, "empty"),
         ({"json": {"image": "https://example.com/dog.jpg"}}, "URL"),
+        ({"data": PHOTO}, "Content-Type"),
         ({"data": {"image": PHOTO}}, "multipart"),
     ],
 )

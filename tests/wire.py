@@ -43,15 +43,18 @@ def as_npy(array: Array) -> bytes:
 
 
 def fields(sample: Sample) -> dict[str, Any]:
-    masks, label = [mask.file for mask in sample.masks], sample.label and sample.label.file
-    found = {"image": sample.picture.file, "expression": sample.expressions or None, "mask": masks or None}
-    return {
-        name: value for name, value in (found | {"label": label, "boxes": sample.boxes}).items() if value is not None
+    found: dict[str, Any] = {
+        "image": sample.picture.file,
+        "expression": sample.expressions or None,
+        "mask": [mask.file for mask in sample.masks] or None,
+        "label": sample.label and sample.label.file,
+        "boxes": sample.boxes,
     }
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def multipart(case: Case, records: list[dict[str, Any]], options: Options, rng: Random) -> dict[str, Any]:
-    groups = [[(name, (None, as_text(value)))] for name, value in options.items()]
+    groups: list[list[Any]] = [[(name, (None, as_text(value)))] for name, value in options.items()]
     for i, record in enumerate(records):
         for name, value in record.items():
             values = value if name in ("expression", "mask") else [value]
@@ -67,7 +70,7 @@ def inference(records: list[dict[str, Any]], options: Options, rng: Random) -> d
     inputs, trailer = [], b""
     for name in records[0]:
         elements = [each for record in records for each in ([record[name]] if name == "image" else record[name])]
-        entry = {"name": name, "datatype": "BYTES", "shape": [len(elements), *rng.choice([[], [1]])]}
+        entry: dict[str, Any] = {"name": name, "datatype": "BYTES", "shape": [len(elements), *rng.choice([[], [1]])]}
         if rng.random() < 0.5:
             inputs.append(entry | {"data": elements})
             continue
