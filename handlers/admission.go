@@ -1,8 +1,11 @@
 package handlers
 
 import (
+	"container/list"
 	"context"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -17,6 +20,9 @@ type admission struct {
 	busy    atomic.Int64
 	queued  atomic.Int64
 	memory  atomic.Int64
+
+	waitsMutex sync.Mutex
+	waits      list.List // Of *clientWait, oldest first.
 }
 
 func newAdmission(config *Config) *admission {
@@ -116,8 +122,10 @@ func (h *hold) growBelow(bytes, ceiling int64) error {
 	if err := h.admission.config.Limits.CheckMemory(h.bytes + bytes); err != nil {
 		return err
 	}
-	if !h.admission.takeMemory(bytes, ceiling) {
-		return errNoMemory
+	for !h.admission.takeMemory(bytes, ceiling) {
+		if !h.admission.evictStalled() {
+			return errNoMemory
+		}
 	}
 	h.bytes += bytes
 	return nil
@@ -130,3 +138,51 @@ func (h *hold) shrink(bytes int64) {
 
 // keep gives back all but that many bytes.
 func (h *hold) keep(bytes int64) { h.shrink(max(h.bytes-bytes, 0)) }
+
+// clientWait is a request that is blocked in a read or write.
+type clientWait struct {
+	hold        *hold
+	since       time.Time
+	setDeadline func(time.Time) error
+	evicted     bool
+}
+
+// awaitClient runs a read or write, during which the request may lose its memory to another.
+func (h *hold) awaitClient(transfer func([]byte) (int, error), data []byte, setDeadline func(time.Time) error) (n int, err error) {
+	a, wait := h.admission, &clientWait{hold: h, since: time.Now(), setDeadline: setDeadline}
+	a.waitsMutex.Lock()
+	entry := a.waits.PushBack(wait)
+	a.waitsMutex.Unlock()
+	defer func() {
+		a.waitsMutex.Lock()
+		defer a.waitsMutex.Unlock()
+		if a.waits.Remove(entry); wait.evicted {
+			err = errNoMemory
+		}
+	}()
+	return transfer(data)
+}
+
+// evictStalled cuts off the client who has stalled the longest, if stalled clients hold over a quarter
+// of the budget. Otherwise a few hundred who never read would have everyone refused until they time out.
+func (a *admission) evictStalled() bool {
+	a.waitsMutex.Lock()
+	defer a.waitsMutex.Unlock()
+	var oldest *clientWait
+	held, stalledSince := int64(0), time.Now().Add(-a.config.IOTimeout/5)
+	for entry := a.waits.Front(); entry != nil; entry = entry.Next() {
+		wait := entry.Value.(*clientWait)
+		if wait.since.After(stalledSince) {
+			break
+		}
+		if held += wait.hold.bytes; oldest == nil && held > 0 {
+			oldest = wait
+		}
+	}
+	if held <= a.config.Limits.Memory/4 || oldest.setDeadline(time.Now()) != nil {
+		return false
+	}
+	oldest.evicted = true
+	oldest.hold.keep(0) // It wakes at once, and frees its buffers.
+	return true
+}

@@ -93,7 +93,7 @@ type pacedReader struct {
 func (p *pacedReader) Read(buffer []byte) (int, error) {
 	earned := time.Duration(p.received/slowestUpload) * time.Second
 	p.setDeadline(p.start.Add(min(time.Since(p.start), earned) + p.x.server.config.IOTimeout))
-	n, err := p.x.r.Body.Read(buffer)
+	n, err := p.x.memory.awaitClient(p.x.r.Body.Read, buffer, http.NewResponseController(p.x.ResponseWriter).SetReadDeadline)
 	p.received += int64(n)
 	return n, err
 }

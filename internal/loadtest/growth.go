@@ -60,12 +60,12 @@ func (t *trial) costOf(ctx context.Context, r request) (cost, error) {
 	defer s.kill()
 	idle, least := s.residentMiB(), math.Inf(1)
 	for range 3 {
-		before := s.metric("process_cpu_seconds_total")
+		before := s.cpuSeconds()
 		outcomes := crowd{address: s.address, clients: 1, requests: []request{r}}.runFor(ctx, time.Second)
 		if !outcomes.only(http.StatusOK) {
 			return cost{}, fmt.Errorf("one client got %v", outcomes)
 		}
-		least = min(least, (s.metric("process_cpu_seconds_total")-before)/float64(len(outcomes.passed)))
+		least = min(least, (s.cpuSeconds()-before)/float64(len(outcomes.passed)))
 	}
 	return cost{1000 * least, s.peakMiB() - idle}, s.err
 }

@@ -59,7 +59,7 @@ func leaks(ctx context.Context, t *trial) error {
 	// The first rounds fill the buffer pool and the caches.
 	early, late := slices.Max(resident[2:rounds/2]), slices.Max(resident[rounds/2:])
 	t.check(late < 1.1*early, "RSS after each %d requests: %.0f MiB (the second half within 10%% of the first)", perRound, resident)
-	goroutines, held := s.metric("go_goroutines"), s.metric("refprep_memory_in_use_bytes")
+	goroutines, held := s.metric("go_goroutines"), s.heldBytes()
 	const scraping = 3 // A scrape's own goroutines come and go.
 	t.check(goroutines <= idleGoroutines+scraping, "goroutines: %.0f before, %.0f after", idleGoroutines, goroutines)
 	t.check(held == 0, "%.0f bytes of the budget still held (none)", held)

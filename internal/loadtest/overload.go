@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -34,26 +33,43 @@ func overload(ctx context.Context, t *trial) error {
 	defer s.kill()
 
 	requests := uploads(mainJob, t.photos...)
-	var peak, goodput float64
-	outcomes := new(tally)
+	var peak, flooded rate
+	flood := new(tally)
 	for range rounds {
-		start := time.Now()
-		busy := crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, length)
-		if !busy.only(http.StatusOK) {
-			return fmt.Errorf("4 clients got %v", busy)
+		var calm *tally
+		peak.improve(s, func() int {
+			calm = crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, length)
+			return len(calm.passed)
+		})
+		if !calm.only(http.StatusOK) {
+			return fmt.Errorf("4 clients got %v", calm)
 		}
-		peak = max(peak, float64(len(busy.passed))/time.Since(start).Seconds())
-
-		start = time.Now()
-		before := len(outcomes.passed)
-		offer(ctx, s.address, requests, 4*peak, length, outcomes)
-		timely := slices.DeleteFunc(slices.Clone(outcomes.passed[before:]), func(took time.Duration) bool { return took > patience })
-		goodput = max(goodput, float64(len(timely))/time.Since(start).Seconds())
+		flooded.improve(s, func() int {
+			before := len(flood.passed)
+			offer(ctx, s.address, requests, 4*peak.perSecond, length, flood)
+			return len(slices.DeleteFunc(slices.Clone(flood.passed[before:]), func(took time.Duration) bool { return took > patience }))
+		})
 	}
-	t.note("peak on one core: %.0f requests a second", peak)
-	t.check(outcomes.only(http.StatusOK, http.StatusTooManyRequests), "at four times that: %v; p99 of the 200s %v", outcomes, outcomes.latency(0.99))
-	t.check(goodput > 0.9*peak, "goodput (200 within %v) %.0f a second, %.0f%% of the peak (over 90%%)", patience, goodput, 100*goodput/peak)
-	return nil
+	t.note("peak on one core: %v", peak)
+	t.check(flood.only(http.StatusOK, http.StatusTooManyRequests), "at four times that: %v; p99 of the 200s %v", flood, flood.latency(0.99))
+	share := flooded.perSecond / peak.perSecond
+	t.check(share > 0.9, "goodput (200 within %v): %v; %.0f%% of the peak (over 90%%)", patience, flooded, 100*share)
+	return s.err
+}
+
+// rate is the best round so far. Much under a whole core means that something else took it.
+type rate struct{ perSecond, cores float64 }
+
+func (r *rate) improve(s *server, round func() (passed int)) {
+	cpu, start := s.cpuSeconds(), time.Now()
+	passed := float64(round())
+	if took := time.Since(start).Seconds(); passed/took > r.perSecond {
+		*r = rate{passed / took, (s.cpuSeconds() - cpu) / took}
+	}
+}
+
+func (r rate) String() string {
+	return fmt.Sprintf("%.0f requests a second, using %.0f%% of the core", r.perSecond, 100*r.cores)
 }
 
 // offer sends requests at a fixed rate, however slowly they are answered, up to a bound on connections.
@@ -70,7 +86,7 @@ func offer(ctx context.Context, address string, requests []request, perSecond fl
 		default:
 		}
 		if connections++; connections > mostConnections {
-			outcomes.add(broken, 0, fmt.Errorf("%d requests were unanswered: %w", mostConnections, io.ErrNoProgress))
+			outcomes.add(broken, 0, errors.New("too many requests were unanswered"))
 			continue
 		}
 		running.Go(func() {

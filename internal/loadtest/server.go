@@ -79,6 +79,8 @@ func (s *server) drain() error {
 
 func (s *server) residentMiB() float64 { return s.status("VmRSS:") / 1024 }
 func (s *server) peakMiB() float64     { return s.status("VmHWM:") / 1024 }
+func (s *server) heldBytes() float64   { return s.metric("refprep_memory_in_use_bytes") }
+func (s *server) cpuSeconds() float64  { return s.metric("process_cpu_seconds_total") }
 
 func (s *server) status(name string) float64 {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))

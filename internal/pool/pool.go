@@ -42,7 +42,9 @@ func Get(n int) []byte {
 		}
 	}
 	idle.Unlock()
-	return make([]byte, n, capacity)
+	buffer := make([]byte, capacity)
+	preferHugePages(buffer)
+	return buffer[:n]
 }
 
 // Put takes back a buffer from Get, which must not be used again. A nil buffer is ignored.

@@ -9,3 +9,10 @@ func releasePages(buffer []byte) {
 		_ = unix.Madvise(buffer[:len(buffer)&^(unix.Getpagesize()-1)], unix.MADV_DONTNEED)
 	}
 }
+
+// preferHugePages saves most of a large buffer's page faults, which would cost as much as filling it.
+func preferHugePages(buffer []byte) {
+	if len(buffer) >= 8<<20 {
+		_ = unix.Madvise(buffer, unix.MADV_HUGEPAGE) // A kernel without them only runs slower.
+	}
+}

@@ -3,3 +3,5 @@
 package pool
 
 func releasePages([]byte) {}
+
+func preferHugePages([]byte) {}
