@@ -124,7 +124,7 @@ async function start() {
   // The JSON lists routes by name; the YAML has them in reading order.
   const yaml = await (await fetch(new URL("openapi.yaml", root))).text();
   operations.sort((a, b) => yaml.indexOf(`${a.path}:`) - yaml.indexOf(`${b.path}:`));
-  const key = `The header \`Authorization: Bearer KEY\`: ${components.securitySchemes.bearer.description}`;
+  const key = `A key goes in the header \`Authorization: Bearer KEY\`. ${components.securitySchemes.bearer.description}`;
   byId("reference").prepend(element("div", {}, ...paragraphs(`${info.description}\n\n${key}`)));
   for (const tag of tags) {
     const members = operations.filter((operation) => operation.tags.includes(tag.name));

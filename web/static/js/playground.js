@@ -1,6 +1,6 @@
 // Joins the forms to the panels: each change replaces the request in flight.
 
-/** @import { OptionSchema } from "./types.js" */
+/** @import { Call, OptionSchema } from "./types.js" */
 import { getJSON, withOptions } from "./api.js";
 import { byId } from "./dom.js";
 import { ExportPanel } from "./export-panel.js";
@@ -30,20 +30,23 @@ async function start() {
     latest.abort();
     latest = new AbortController();
     byId("output").ariaBusy = "true";
-    setTimeout(update, TYPING_PAUSE_MS, latest.signal);
-  }
-
-  /** @param {AbortSignal} signal */
-  async function update(signal) {
-    if (signal.aborted) return;
     const source = records.call ?? uploads.call;
     const call = source && withOptions(source, options.query);
+    exports.show(call);
+    setTimeout(update, TYPING_PAUSE_MS, call, latest.signal);
+  }
+
+  /**
+   * @param {Call | undefined} call
+   * @param {AbortSignal} signal
+   */
+  async function update(call, signal) {
+    if (signal.aborted) return;
     const [outcome] = await Promise.allSettled([call && inspect(call, Number(schemas.max_tokens.maximum), signal)]);
     if (signal.aborted) return;
 
     byId("output").ariaBusy = "false";
     byId("results").classList.toggle("stale", outcome.status === "rejected");
-    exports.show(call);
     byId("welcome").hidden = Boolean(call);
     if (outcome.status === "rejected") return showProblem(outcome.reason);
     clearProblem();
@@ -53,7 +56,7 @@ async function start() {
     for (const show of [showPictures, showTokens, showTensors, showTiming]) show(outcome.value);
   }
 
-  byId("request").inert = false;
+  for (const waiting of document.querySelectorAll("[inert]")) waiting.removeAttribute("inert");
   byId("output").ariaBusy = "false";
 }
 

@@ -26,12 +26,12 @@ export function showProblem(error) {
     banner.replaceChildren(message);
     return;
   }
-  field.append(element("p", { id: "field-error", class: "error", role: "alert" }, message));
+  field.append(element("p", { id: "field-error", class: "error" }, message));
   field.closest("details")?.setAttribute("open", "");
   control.ariaInvalid = "true";
   control.setAttribute("aria-errormessage", "field-error");
 
   const jump = element("button", {}, "Go to the field");
   jump.addEventListener("click", () => control.focus());
-  banner.replaceChildren(element("span", {}, "The server refused ", element("code", {}, name ?? ""), "."), jump);
+  banner.replaceChildren(element("span", {}, message), jump);
 }

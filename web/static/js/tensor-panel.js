@@ -11,7 +11,7 @@ function valuesOf({ data, shape, min = NaN, max = NaN }) {
   if (!data) return `${rounded(min)} to ${rounded(max)}`;
   if (data.length > MOST_LISTED) return `${rounded(Math.min(...data))} to ${rounded(Math.max(...data))}`;
   const rows = Map.groupBy(data, (_, i) => Math.floor(i / (shape.at(-1) ?? 1)));
-  return Array.from(rows.values(), (row) => `[${row.map(rounded).join(", ")}]`).join(" ");
+  return Array.from(rows.values(), (row) => `[${row.map(rounded).join(", ")}]`).join("\n");
 }
 
 /** @param {Inspection} inspection */

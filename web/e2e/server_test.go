@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+const (
+	sampleImage = "../static/sample.jpg"
+	sampleMask  = "../static/sample-mask.png"
+)
+
+// startServer returns the address of a server that lives as long as the test.
+func startServer(t *testing.T, flags ...string) string {
+	t.Helper()
+	binary := cmp.Or(os.Getenv("REFPREP_BIN"), "../../bin/refprep")
+	server := exec.CommandContext(t.Context(), binary, append(flags, "--listen", "127.0.0.1:0")...)
+	stderr, err := server.StderrPipe()
+	must(t, err)
+	if err := server.Start(); err != nil {
+		t.Fatalf("run make build, or name the server in REFPREP_BIN: %v", err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+
+	log := bufio.NewReader(stderr)
+	line, _ := log.ReadBytes('\n')
+	var listening struct{ URL string }
+	if json.Unmarshal(line, &listening) != nil || listening.URL == "" {
+		t.Fatalf("the server did not start: %s", line)
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return listening.URL
+}
+
+// behindProxy serves a server under a path prefix, and nowhere else. A request that intercept takes is not passed on.
+func behindProxy(t *testing.T, server string, intercept func(http.ResponseWriter, *http.Request) bool) string {
+	t.Helper()
+	const prefix = "/tools/refprep"
+	target, err := url.Parse(server)
+	must(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	proxy := httptest.NewServer(http.StripPrefix(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Go's proxy can cut off a reply that begins before it has seen the end of a streamed body.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if intercept == nil || !intercept(w, r) {
+			forward.ServeHTTP(w, r)
+		}
+	})))
+	t.Cleanup(proxy.Close)
+	return proxy.URL + prefix
+}
+
+// callAPI asks the server directly: with a POST if there is a body, which is a value to send as JSON.
+func callAPI(t *testing.T, address string, body any) []byte {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	must(t, err)
+	if body != nil {
+		encoded, err := json.Marshal(body)
+		must(t, err)
+		request.Method, request.Body = http.MethodPost, io.NopCloser(bytes.NewReader(encoded))
+		request.Header.Set("Content-Type", "application/json")
+	}
+	reply, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	must(t, err)
+	return content
+}
+
+type fields map[string]any
+
+// answer holds a result or a problem.
+type answer struct {
+	Detail  string
+	Tensors map[string]struct {
+		Shape  []int
+		Data   []float32
+		SHA256 string
+	}
+}
+
+func decode[T any](t *testing.T, content []byte) (value T) {
+	t.Helper()
+	must(t, json.Unmarshal(content, &value))
+	return value
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return content
+}
+
+func write(t *testing.T, folder, name string, content []byte) string {
+	t.Helper()
+	path := filepath.Join(folder, name)
+	must(t, os.WriteFile(path, content, 0o600))
+	return path
+}
