@@ -339,7 +339,7 @@ paths:
         Takes the BYTES inputs `image` `[B]`, `expression` `[N]` and, optionally, `mask`; `[B,1]` is accepted too. With one image, every
         expression and mask is that image's; with several, there is one for each. In JSON a file is base64. `parameters` and the query are
         options. The binary tensor extension works both ways. With `format=oip-json` the reply is the next model's request.
-        An inference response is compressed if `Accept-Encoding` is `gzip` alone or `deflate` alone.
+        An inference response is compressed if `Accept-Encoding` is `deflate` alone, or `gzip` alone from any but Go's default client.
       x-curl: |-
         printf '{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": ["%s"]}]}' "$(base64 < photo.jpg | tr -d '\n')" |
           curl --json @- 'localhost:8080/v2/models/cgformer/infer?size=4'

@@ -112,10 +112,11 @@ func (x *exchange) WriteHeader(status int) {
 func (x *exchange) Write(data []byte) (written int, err error) {
 	const piece = 512 << 10
 	x.WriteHeader(http.StatusOK)
+	setDeadline := http.NewResponseController(x.ResponseWriter).SetWriteDeadline
 	for len(data) > 0 && err == nil {
 		var n int
 		x.allowWrite()
-		n, err = x.ResponseWriter.Write(data[:min(len(data), piece)])
+		n, err = x.memory.awaitClient(x.ResponseWriter.Write, data[:min(len(data), piece)], setDeadline)
 		data, written = data[n:], written+n
 	}
 	x.sent += int64(written)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -54,12 +55,21 @@ func (s *Server) planInference(ctx context.Context, x *exchange, body []byte) (*
 	if err != nil {
 		return nil, err
 	}
-	// Only a client that names one coding alone has asked for it. A list is a library's habit, and compressing costs several requests' time.
-	if coding := strings.ToLower(x.r.Header.Get("Accept-Encoding")); options.Format() == preprocess.JSON && (coding == "gzip" || coding == "deflate") {
-		request.coding = coding
+	if options.Format() == preprocess.JSON {
+		request.coding = requestedCoding(x.r)
 	}
 	plan, err := preprocess.PlanImages(ctx, preprocess.Request{Samples: samples, Options: options, Batch: true, ForModel: true}, s.config.Limits)
 	return &job{Plan: plan, inference: &request.inference}, err
+}
+
+// requestedCoding returns the compression that a caller chose, which costs several requests' time.
+// A list of codings is only a library's habit, and so is gzip from Go's client.
+func requestedCoding(r *http.Request) string {
+	coding := strings.ToLower(r.Header.Get("Accept-Encoding"))
+	if coding == "deflate" || coding == "gzip" && !strings.HasPrefix(r.UserAgent(), "Go-http-client/") {
+		return coding
+	}
+	return ""
 }
 
 func (s *Server) inferenceOptions(profile *preprocess.Options, request *inferenceReader) (*preprocess.Options, error) {
