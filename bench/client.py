@@ -1,13 +1,14 @@
 """The cheapest HTTP client that Python allows: in timed runs the kernel drops each body without copying it."""
 
+import select
 import socket
 import struct
 from dataclasses import dataclass
 
 from wire import Request
 
-TIMEOUT = struct.pack("ll", 120, 0)
-SINK = memoryview(bytearray(1 << 20))  # Never written, so threads can share it.
+TIMEOUT = 120
+SINK = memoryview(bytearray(4 << 20))  # Never written, so threads can share it.
 
 
 class Failure(Exception):
@@ -31,7 +32,9 @@ class Connection:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Python's own timeout would add a poll to each call.
         for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            self.socket.setsockopt(socket.SOL_SOCKET, option, TIMEOUT)
+            self.socket.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", TIMEOUT, 0))
+        self.readable = select.poll()
+        self.readable.register(self.socket, select.POLLIN)
 
     def close(self) -> None:
         self.socket.close()
@@ -41,7 +44,10 @@ class Connection:
             self.socket.sendall(request.data)
             status, headers, start = self.read_head()
             remaining = int(headers["content-length"]) - len(start)
-            body = self.read_body(start, remaining, keep=keep_body or status != "200")
+            if status == "200" and not keep_body:
+                self.drop(remaining)
+                return Reply(headers, b"")
+            body = start + self.read(remaining)
         except OSError as error:
             raise Failure(f"{self.name} did not answer {request.target}: {error}") from error
         if status != "200":
@@ -62,14 +68,21 @@ class Connection:
         pairs = (line.partition(": ") for line in lines)
         return status_line.split()[1], {name.lower(): value for name, _, value in pairs}, start
 
-    def read_body(self, start: bytes, remaining: int, *, keep: bool) -> bytes:
-        chunks = [start]
-        while remaining and keep:
-            chunks.append(self.receive(min(remaining, len(SINK))))
-            remaining -= len(chunks[-1])
-        while remaining:
-            dropped = self.socket.recv_into(SINK, min(remaining, len(SINK)), socket.MSG_TRUNC | socket.MSG_WAITALL)
+    def read(self, count: int) -> bytes:
+        chunks = []
+        while count:
+            chunks.append(self.receive(min(count, len(SINK))))
+            count -= len(chunks[-1])
+        return b"".join(chunks)
+
+    def drop(self, count: int) -> None:
+        while count:
+            # Wake once for the whole body, not for each packet.
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, min(count, len(SINK)))
+            if not self.readable.poll(1000 * TIMEOUT):
+                raise TimeoutError("it stalled")
+            dropped = self.socket.recv_into(SINK, min(count, len(SINK)), socket.MSG_TRUNC | socket.MSG_DONTWAIT)
             if not dropped:
                 raise ConnectionError("it closed the connection")
-            remaining -= dropped
-        return b"".join(chunks) if keep else b""
+            count -= dropped
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 1)

@@ -49,7 +49,7 @@ class Group:
     def describe(self) -> str:
         megapixels = sum(image.width * image.height for image in self.images) / len(self.images) / 1e6
         kilobytes = sum(len(request.data) for request in self.requests) / len(self.images) / 1e3
-        return f"{len(self.images)} files, on average {megapixels:.1f} megapixels and {kilobytes:,.0f} kB"
+        return f"{len(self.images)}, on average {megapixels:.1f} megapixels and {kilobytes:,.0f} kB"
 
 
 def generated() -> list[Group]:

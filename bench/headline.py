@@ -61,7 +61,7 @@ def one_core(groups: list[Group], effort: Effort) -> dict[str, dict[str, float]]
                 traits.append([group.name, name, *differing[name], *footprint])
     section(
         "One core",
-        "\n".join(f"- {group.name}: {group.describe()}" for group in groups),
+        "\n".join(f"- Files among {group.name}: {group.describe()}" for group in groups),
         ["images", "server", "CPU ms", "over refprep", "decode share", "p50 ms", "p99 ms", "requests"],
         speeds,
     )
