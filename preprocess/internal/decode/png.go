@@ -26,9 +26,11 @@ func (f *pngFile) rows(ctx context.Context, background *[3]uint8) (Rows, error) 
 }
 
 func (f *pngFile) raster(ctx context.Context) (*Raster, error) {
-	return collect(ctx, f.layout, f.Rows(ctx))
+	return collect(ctx, f.layout, f.Still().Rows(ctx))
 }
 
-func (f *pngFile) memory() int64 { return f.Memory() + converterMemory(f.Width) }
+func (f *pngFile) memory() int64 {
+	return max(f.Memory(), f.Still().Memory()) + converterMemory(f.Width)
+}
 
 func (f *pngFile) rasterPixelBytes() int { return f.layout.pixelBytes() }

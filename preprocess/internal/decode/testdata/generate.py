@@ -156,6 +156,8 @@ def pngs(wide: Array) -> Files:
     yield "rgb-key.png", save(rgba[..., :3], "PNG", transparency=tuple(rgba[0, -1, :3].tolist()))
     yield "grey-key.png", save(rgba[..., 0], "PNG", transparency=int(rgba[0, -1, 0]))
     yield "orientation-8.png", save(rgba[..., :3], "PNG", exif=exif(8))
+    frames = [Image.fromarray(rgba[::-1, :, :3]), Image.fromarray(rgba[:, ::-1, :3])]
+    yield "animation-and-still.png", save(rgba[..., :3], "PNG", save_all=True, default_image=True, append_images=frames)
     yield "grey16.png", png16(wide[..., 0], 0)
     yield "rgba16.png", png16(wide, 6)
 

@@ -4,7 +4,7 @@
 package libdeflate
 
 /*
-#cgo LDFLAGS: -ldeflate
+#cgo pkg-config: libdeflate
 #include <libdeflate.h>
 */
 import "C"

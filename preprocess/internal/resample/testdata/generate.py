@@ -27,9 +27,9 @@ EXTREME_SHAPES = [(65535, 1, 7, 3), (1, 65535, 2, 480), (7, 3000, 120, 120), (2,
 
 def noise(width: int, height: int) -> np.ndarray:
     """The image that the Go tests also make. Half its values are 0 or 255, so that bicubic sums overshoot."""
-    mixed = np.arange(1, width * height * 3 + 1, dtype=np.uint32) * np.uint32(2654435761)
-    mixed = (mixed ^ (mixed >> 15)) * np.uint32(2246822519)
-    return np.clip((mixed >> 23).astype(int) - 128, 0, 255).astype(np.uint8).reshape(height, width, 3)
+    spread = np.arange(1, width * height * 3 + 1, dtype=np.uint32) * np.uint32(2654435761)
+    mixed = (spread ^ (spread >> 15)) * np.uint32(2246822519)
+    return np.asarray(np.clip((mixed >> 23).astype(int) - 128, 0, 255), np.uint8).reshape(height, width, 3)
 
 
 def resize_case(shape: tuple[int, int, int, int], orientation: int, method: int, flip: bool) -> Case:
