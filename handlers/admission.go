@@ -3,7 +3,6 @@ package handlers
 import (
 	"container/list"
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,20 +41,9 @@ func (a *admission) full() bool {
 }
 
 func (a *admission) takeWorker(ctx context.Context) error {
-	if !a.tryWorker() {
-		if err := a.awaitWorker(ctx); err != nil {
-			return err
-		}
+	if a.tryWorker() {
+		return nil
 	}
-	// With a worker on every core, new requests would pile up in Go's scheduler, where no bound sees them.
-	// Yielding before the work lets them reach the queue, or be refused.
-	if a.busy.Load() >= int64(runtime.GOMAXPROCS(0)) {
-		runtime.Gosched()
-	}
-	return nil
-}
-
-func (a *admission) awaitWorker(ctx context.Context) error {
 	defer a.queued.Add(-1)
 	if a.queued.Add(1) > int64(a.config.Queue) {
 		return errQueueFull

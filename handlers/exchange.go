@@ -110,7 +110,7 @@ func (x *exchange) WriteHeader(status int) {
 
 // Write renews the deadline for each piece, so that only a reader who stalls is cut off.
 func (x *exchange) Write(data []byte) (written int, err error) {
-	const piece = 512 << 10
+	const piece = 1 << 20
 	x.WriteHeader(http.StatusOK)
 	setDeadline := http.NewResponseController(x.ResponseWriter).SetWriteDeadline
 	for len(data) > 0 && err == nil {

@@ -51,14 +51,12 @@ func run(f *flags) error {
 		return err
 	}
 	config.Log = newLog(f.LogLevel)
-	if os.Getenv("GOMEMLIMIT") == "" {
-		// Libraries leave garbage that the budget has already written off. This makes the collector keep up.
-		debug.SetMemoryLimit(config.Limits.Memory + 64<<20)
-	}
+	tuneRuntime(&config)
 	listener, err := net.Listen("tcp", f.Listen)
 	if err != nil {
 		return fmt.Errorf("%w. Choose another address with --listen", err)
 	}
+	stopPacingOnLoopback(listener)
 	tokenizer.Default() // Build it before the first request waits for it.
 	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
 	return serve(listener, config, f.DrainDelay, signals)
