@@ -66,7 +66,8 @@ func (r *Result) Preview() ([]byte, error) {
 		paintBoxes(canvas, tensor.View[float32](t.Data)[:4*t.Shape[1]], used)
 	}
 	var file bytes.Buffer
-	err := imaging.Encode(&file, canvas, imaging.PNG, imaging.PNGCompressionLevel(png.BestSpeed))
+	// Compressing would triple the cost of the request, to save a third of a file that is smaller than the tensor.
+	err := imaging.Encode(&file, canvas, imaging.PNG, imaging.PNGCompressionLevel(png.NoCompression))
 	return file.Bytes(), err
 }
 
