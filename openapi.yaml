@@ -466,7 +466,7 @@ components:
   responses:
     Tensors:
       description: |
-        The tensors, in the reply that `format` selects. If neither the request nor its profile sets it, an `Accept` header that names one of these
+        The tensors, in the reply that `format` selects. If the request has none and the profile's is `json`, an `Accept` header that names one of these
         types does; `application/octet-stream` then means safetensors.
       headers:
         Refprep-Exact:

@@ -96,6 +96,9 @@ func (f *form) addNamed(name string, value preprocess.File) error {
 	if !ok {
 		return f.set(name, value.Data)
 	}
+	if len(value.Data) == 0 && value.Name == "" && found != expressionField { // A browser's unused input.
+		return nil
+	}
 	if found.kind == fileField && isURL(value.Data) {
 		var err error
 		if value.Data, err = decodeFileText(value.Data); err != nil {
@@ -113,9 +116,6 @@ func (f *form) nameOf(of field, sample int) string {
 }
 
 func (f *form) add(to field, sample int, value preprocess.File) error {
-	if len(value.Data) == 0 && value.Name == "" && to != expressionField { // A browser's unused input.
-		return nil
-	}
 	if err := f.reach(sample); err != nil {
 		return err
 	}
@@ -155,6 +155,8 @@ func (f *form) check(of field, values []preprocess.File) error {
 		return f.memory.grow(int64(len(text))) // It will be copied.
 	case len(values) == 1:
 		return nil
+	case of.kind == jsonField:
+		return fault.New(fault.BadRequest, "it was sent twice. Send all of a sample's %s as one JSON list", of.name)
 	case f.numbered:
 		return fault.New(fault.BadRequest, "it was sent twice. Give each sample its own number")
 	}
@@ -193,38 +195,6 @@ func (f *form) set(name string, value []byte) error {
 		return fault.At(name, fault.BadOption, "it is given twice, as %s and as %s. Send one", fault.Quote(*earlier), fault.Quote(text))
 	}
 	return nil
-}
-
-// usualMistakes answers the names that are too far from the right one for a suggestion by spelling.
-var usualMistakes = map[string]field{
-	"file": imageField, "photo": imageField, "upload": imageField, "text": expressionField, "prompt": expressionField,
-	"sentence": expressionField, "caption": expressionField, "query": expressionField, "bbox": boxesField,
-}
-
-func (f *form) unknown(name string) error {
-	refuse := func(format string, args ...any) error {
-		return fault.At(fault.Clip(name), fault.UnknownField, "there is no such field or option here. "+format, args...)
-	}
-	stem, _, dotted := strings.Cut(name, ".")
-	own, isOwn := f.field(stem)
-	meant, isUsual := usualMistakes[name]
-	switch {
-	case name == "vocab" || name == "lowercase":
-		return refuse("Only the operator can choose a vocabulary, in the file given to --profiles")
-	case isOwn && f.numbered:
-		return refuse(`Number each sample's fields from 0, as in %s, or in JSON list them under "samples"`, f.nameOf(own, 0))
-	case f.pipeline == preprocess.Images && !f.numbered && (isOwn && dotted || name == "samples"):
-		return refuse("For several samples, use /v1/batch")
-	case !isOwn && f.textOnly() && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name }):
-		return refuse("This route takes expressions alone; for images, use /v1/preprocess")
-	case isUsual && slices.Contains(f.fields, meant):
-		return refuse("Did you mean %q?", f.nameOf(meant, 0))
-	}
-	known := slices.Concat(f.pipeline.OptionNames(), f.parameters)
-	for _, own := range f.fields {
-		known = append(known, f.nameOf(own, 0))
-	}
-	return refuse("%s", fault.Suggest(name, known))
 }
 
 // takeParameter removes one of the route's own parameters from the settings.

@@ -31,11 +31,7 @@ func (f *form) readSample(r jsonReader, sample int) error {
 		if found, ok := f.field(name); ok {
 			return f.readField(r, found, sample)
 		}
-		var names []string
-		for _, own := range f.fields {
-			names = append(names, own.name)
-		}
-		advice := fault.Suggest(name, names)
+		advice := f.suggest(name, nil, func(own field) string { return own.name })
 		if f.pipeline.Option(name) != nil {
 			advice = `Options hold for all samples: put it beside "samples"`
 		}
@@ -60,18 +56,16 @@ func (f *form) readOption(r jsonReader, name string) error {
 }
 
 func (f *form) readField(r jsonReader, to field, sample int) error {
+	inList := r.peek() == '[' && (to.kind == fileField || to.kind == textField)
 	one := func(int) error {
 		value, err := r.value()
-		if err != nil {
+		// An empty member of a list is never absent, since the later ones would move up.
+		if err != nil || !inList && (value.Kind() == 'n' || string(value) == `""` && to != expressionField) {
 			return err
 		}
 		return f.addJSON(to, sample, value)
 	}
-	switch {
-	case r.peek() == 'n':
-		_, err := r.value()
-		return err
-	case r.peek() == '[' && (to.kind == fileField || to.kind == textField):
+	if inList {
 		return r.list(to.name, one)
 	}
 	return one(0)

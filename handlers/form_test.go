@@ -148,6 +148,13 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"no type", post(path, "", photo), fault.BadRequest, "", "no Content-Type"},
 		{"JSON with -d", post("/v1/tokenize", formType, `{"expression": "dog"}`), fault.BadRequest, "", "application/json"},
 		{"empty raw body", post(path, "image/jpeg", ""), fault.CorruptImage, "image", "empty"},
+		{"empty mask in a list", postJSON(path, `{"image": %q, "mask": ["", %q]}`, b64(photo), b64(mask)), fault.CorruptImage, "mask", "1 of 2"},
+		{"empty data URL", upload(path, "image", photo, "mask", "data:image/png;base64,"), fault.CorruptImage, "mask", "empty"},
+		{"boxes one by one", upload(path, "image", photo, "boxes", "[[1,2,3,4]]", "boxes", "[[1,2,3,4]]"), fault.BadRequest, "boxes", "one JSON list"},
+		{"misspelt in a batch", upload("/v1/batch", "masks.1", mask), fault.UnknownField, "masks.1", `"mask.1"`},
+		{"another name in a sample", postJSON("/v1/batch", `{"samples": [{"text": "a"}]}`), fault.UnknownField, "text.0", `"expression"`},
+		{"misspelt samples", postJSON("/v1/batch", `{"sample": []}`), fault.UnknownField, "sample", `"samples"`},
+		{"far past the end", get("/v1/datasets/refer/samples?index=[0,1000000]"), fault.NotFound, "index", "1000000"},
 		{"two images", upload(path, "image", photo, "image", photo), fault.BadRequest, "image", "/v1/batch"},
 		{"numbered part", upload(path, "image.0", photo), fault.UnknownField, "image.0", "/v1/batch"},
 		{"unnumbered part", upload("/v1/batch", "image", photo), fault.UnknownField, "image", "image.0"},
@@ -194,6 +201,15 @@ func TestMistakesAreExplained(t *testing.T) {
 func npy(descr, shape, payload string) string {
 	header := "{'descr': '" + descr + "', 'fortran_order': False, 'shape': " + shape + ", }\n"
 	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + payload
+}
+
+func TestNamesInAPathMayBeEscaped(t *testing.T) {
+	s := newServer(withDatasets(t), func(c *Config) { c.Datasets[0].Name = "refcoco+" })
+	for _, target := range []string{"/v1/datasets/refcoco%2B/samples?index=0&size=4", "/v1/datasets/refcoco+/samples?index=0&size=4", "/v2/models/%6Cavt"} {
+		if w := do(t, s, get(target)); w.Code != 200 {
+			t.Errorf("%s gave %s", target, w.Body)
+		}
+	}
 }
 
 func TestDatasetRecordsAnswerAsABatch(t *testing.T) {

@@ -42,9 +42,6 @@ func (f *form) readBody(contentType string, body []byte) error {
 	case mediaType == "application/json" || strings.HasSuffix(mediaType, "+json"):
 		return f.readJSON(body)
 	case isRawImage(mediaType) && takesImage && !f.numbered:
-		if len(body) == 0 {
-			return fault.At(imageField.name, fault.CorruptImage, "the body is empty. Send the file's bytes")
-		}
 		return f.add(imageField, 0, preprocess.File{Data: body})
 	case mediaType == "application/x-www-form-urlencoded" && f.textOnly() && !looksLikeJSON(body):
 		if err := f.memory.grow(2 * int64(len(body))); err != nil {

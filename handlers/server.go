@@ -77,7 +77,7 @@ type Server struct {
 func New(config Config) *Server {
 	s := &Server{config: config, admission: newAdmission(&config), router: chi.NewRouter()}
 	s.metrics = newMetrics(s.admission)
-	s.router.Use(s.observe, middleware.GetHead)
+	s.router.Use(routeUnescaped, s.observe, middleware.GetHead)
 	if len(config.CORSOrigins) > 0 {
 		s.router.Use(allowOrigins(config.CORSOrigins))
 	}
@@ -86,6 +86,14 @@ func New(config Config) *Server {
 	s.router.Group(s.openRoutes)
 	s.router.With(s.requireKey).Group(s.guardedRoutes)
 	return s
+}
+
+// routeUnescaped makes refcoco%2B name refcoco+. chi would keep the client's escapes in a route's parameters.
+func routeUnescaped(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		chi.RouteContext(r.Context()).RoutePath = r.URL.Path
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (s *Server) openRoutes(r chi.Router) {

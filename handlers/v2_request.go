@@ -163,8 +163,8 @@ func (in *inferenceReader) readData(r jsonReader, t *inputTensor) error {
 // collect stops at a count that no input may reach; the form applies the limit of each.
 func (in *inferenceReader) collect(t *inputTensor, element []byte) error {
 	t.elements = append(t.elements, element)
-	if len(t.elements) > max(in.limits.Samples, in.limits.Masks) {
-		return in.limits.CheckExpressions(len(t.elements))
+	if most := max(in.limits.Samples, in.limits.Masks, in.limits.Expressions); len(t.elements) > most {
+		return fault.New(fault.TooLarge, "an input has over %d elements, more than --max-samples, --max-masks or --max-expressions allows. Send fewer", most)
 	}
 	return nil
 }
@@ -237,9 +237,6 @@ func (in *inferenceReader) pair() error {
 func (in *inferenceReader) addElement(to field, sample int, element []byte, isJSON bool) error {
 	if isJSON {
 		return in.addJSON(to, sample, jsontext.Value(element))
-	}
-	if len(element) == 0 && to == imageField {
-		return fault.At(in.nameOf(to, sample), fault.CorruptImage, "the file is empty. Send its bytes")
 	}
 	return in.add(to, sample, preprocess.File{Data: element})
 }

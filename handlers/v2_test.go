@@ -123,6 +123,10 @@ func TestInferenceErrors(t *testing.T) {
 		{changed(`"image"`, `"photo"`), 400, "photo"},
 		{inferBinary(`"parameters": {"profile": "voc"}, `, photo, "dog"), 400, "/v2/models/voc/infer"},
 		{inferBinary(`"outputs": [{"name": "masks"}], `, photo, "dog"), 400, "a mask"},
+		{inferBinary(`"parameters": {"outputs": "input_ids:text"}, "outputs": [{"name": "txt"}], `, photo, "dog"), 400, `mean "text"`},
+		{inferBinary(`"parameters": {"expression": "a"}, `, photo, "dog"), 400, "as the input"},
+		{inferBinary("", "", "dog"), 422, "empty"},
+		{postJSON(inferPath, `{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [2], "data": [%q, ""]}]}`, b64(photo)), 422, "image.1"},
 		{inferBinary("", photo[:800], "dog"), 422, "image"},
 	} {
 		w := do(t, newServer(), tt.call)

@@ -174,6 +174,9 @@ func SplitList(text string) []string {
 	var values []any
 	if json.Unmarshal([]byte(text), &values) == nil {
 		for _, value := range values {
+			if number, ok := value.(float64); ok {
+				value = strconv.FormatFloat(number, 'f', -1, 64) // Not 1e+06.
+			}
 			members = append(members, fmt.Sprint(value))
 		}
 		return members

@@ -95,10 +95,29 @@ func (o *Options) Select(names []string) (*Options, error) {
 		entry := output{name, name}
 		if i := slices.IndexFunc(o.outputs, func(e output) bool { return e.name == name }); i >= 0 {
 			entry = o.outputs[i]
+		} else if err := checkTensorName(name, o.selectableNames()); err != nil {
+			return nil, err
 		}
 		chosen.outputs = append(chosen.outputs, entry)
 	}
 	return &chosen, chosen.checkOutputs()
+}
+
+func (o *Options) selectableNames() (names []string) {
+	for _, entry := range o.outputs {
+		if entry.name != entry.source {
+			names = append(names, entry.name)
+		}
+	}
+	return append(names, o.pipeline.tensorNames()...)
+}
+
+func checkTensorName(name string, known []string) error {
+	if slices.Contains(known, name) {
+		return nil
+	}
+	return fault.At("outputs", fault.BadOption, "there is no tensor %s. %s The tensors are %s",
+		fault.Quote(name), fault.Suggest(name, known), strings.Join(known, ", "))
 }
 
 // MarshalJSON lists every value in force, in a form that a JSON request can send back.
@@ -145,7 +164,7 @@ func (o *Options) checkNorm() error {
 	for value := range o.levels() {
 		if math.IsInf(float64(value), 0) || math.IsNaN(float64(value)) {
 			return fault.At("std", fault.BadOption,
-				"(v - mean) / std would not be a finite %s for some pixels. Send a larger std or a smaller mean", o.dtype)
+				"(v - mean) / std would not be finite for some pixels. Send a larger std or a smaller mean")
 		}
 	}
 	return nil
@@ -154,9 +173,8 @@ func (o *Options) checkNorm() error {
 func (o *Options) checkOutputs() error {
 	known := o.pipeline.tensorNames()
 	for i, entry := range o.outputs {
-		if !slices.Contains(known, entry.source) {
-			return fault.At("outputs", fault.BadOption, "there is no tensor %s. %s The tensors are %s",
-				fault.Quote(entry.source), fault.Suggest(entry.source, known), strings.Join(known, ", "))
+		if err := checkTensorName(entry.source, known); err != nil {
+			return err
 		}
 		if slices.ContainsFunc(o.outputs[:i], func(earlier output) bool { return earlier.name == entry.name }) {
 			return fault.At("outputs", fault.BadOption, "the name %s is given twice. Rename one, as in pixel_values:image",

@@ -127,7 +127,8 @@ func (p *Plan) complete(limits *Limits) (*Plan, error) {
 	}
 	for _, entry := range p.options.outputs {
 		if !slices.Contains(names, entry.source) {
-			return nil, fault.At("outputs", fault.BadOption, "this request has no %s, which needs %s. Its tensors are %s",
+			return nil, fault.At("outputs", fault.BadOption,
+				"this request has no %s, which needs %s. Send that, or set outputs (a profile may have set it) to some of %s",
 				entry.source, kindOf(entry.source).needs, strings.Join(names, ", "))
 		}
 	}

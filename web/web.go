@@ -38,5 +38,6 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	// Browsers ask again each time, so that an upgrade never mixes old and new modules.
 	header.Set("Cache-Control", "no-cache")
 	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	r.Header.Del("Range") // The files are small, and thousands of ranges would cost time that no limit counts.
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -55,6 +56,7 @@ type flags struct {
 }
 
 func newParser(f *flags, options ...kong.Option) *kong.Kong {
+	dropEmptyVariables()
 	config := handlers.DefaultConfig()
 	limits := config.Limits
 	vars := kong.Vars{"version": "refprep " + currentVersion()}
@@ -71,8 +73,23 @@ func newParser(f *flags, options ...kong.Option) *kong.Kong {
 		kong.Description("Turns images and referring expressions into the tensors that a vision-language model was trained on."))...)
 }
 
-// Validate refuses a number that would make the server refuse everything.
+// dropEmptyVariables makes a template's unfilled REFPREP_LISTEN= mean the default.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "REFPREP_") {
+			_ = os.Unsetenv(name) // It cannot fail for a name that is set.
+		}
+	}
+}
+
+// mostCount keeps the product of two limits from overflowing.
+const mostCount = math.MaxInt32
+
+// Validate refuses an empty address, which would mean every interface, and a number that would make the server refuse everything.
 func (f *flags) Validate(ctx *kong.Context) error {
+	if f.Listen == "" {
+		return errors.New("--listen is empty: give HOST:PORT")
+	}
 	for _, flag := range ctx.Flags() {
 		if flag.Group == nil {
 			continue
@@ -80,6 +97,9 @@ func (f *flags) Validate(ctx *kong.Context) error {
 		value := flag.Target.Convert(reflect.TypeFor[float64]()).Float()
 		if !(value > 0 || value == 0 && flag.Tag.Has("zero")) {
 			return fmt.Errorf("--%s cannot be %v: give a number above 0", flag.Name, flag.Target.Interface())
+		}
+		if flag.Target.Kind() == reflect.Int && value > mostCount {
+			return fmt.Errorf("--%s cannot be %v: give at most %d", flag.Name, flag.Target.Interface(), mostCount)
 		}
 	}
 	return nil

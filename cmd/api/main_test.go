@@ -44,20 +44,32 @@ func TestFlagsOverrideVariables(t *testing.T) {
 	}
 }
 
+func TestEmptyVariablesCountAsAbsent(t *testing.T) {
+	for _, name := range []string{"LISTEN", "WORKERS", "MAX_BODY", "LOG_LEVEL"} {
+		t.Setenv("REFPREP_"+name, "")
+	}
+	var f flags
+	if _, err := newParser(&f).Parse(nil); err != nil || f.Listen != "127.0.0.1:8080" || f.MaxBody != 64<<20 {
+		t.Errorf("got %+v, %v", f, err)
+	}
+}
+
 func TestWrongFlagsStopTheStart(t *testing.T) {
 	const voc = "--dataset=a=voc:../../internal/dataset/testdata/voc.tar"
 	for args, mentions := range map[string]string{
-		"--workers=0":                    "--workers",
-		"--deadline=-1s":                 "--deadline",
-		"--max-body=lots":                "512MiB",
-		"--cors-origin=app.example.com":  "scheme",
-		"--cors-origin=https://a.io/app": "without a path",
-		"--profiles=missing.yaml":        "missing.yaml",
-		"--dataset=val.lmdb":             "NAME=KIND:PATH",
-		"--dataset=a=coco:x":             "refer-lmdb",
-		"--dataset=a=voc:x,y.tar":        "open x,y.tar",
-		voc + ",a=voc:x":                 "already",
-		voc + " " + voc:                  "already",
+		"--workers=0":                       "--workers",
+		"--listen=":                         "HOST:PORT",
+		"--max-samples=9223372036854775807": "at most",
+		"--deadline=-1s":                    "--deadline",
+		"--max-body=lots":                   "512MiB",
+		"--cors-origin=app.example.com":     "scheme",
+		"--cors-origin=https://a.io/app":    "without a path",
+		"--profiles=missing.yaml":           "missing.yaml",
+		"--dataset=val.lmdb":                "NAME=KIND:PATH",
+		"--dataset=a=coco:x":                "refer-lmdb",
+		"--dataset=a=voc:x,y.tar":           "open x,y.tar",
+		voc + ",a=voc:x":                    "already",
+		voc + " " + voc:                     "already",
 	} {
 		if _, err := configFrom(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), mentions) {
 			t.Errorf("%s gave %v, want a mention of %q", args, err, mentions)

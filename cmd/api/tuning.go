@@ -12,7 +12,8 @@ import (
 func tuneRuntime(config *handlers.Config) {
 	// A scheduler slot to spare lets probes and refusals through while every worker is busy. It also keeps the
 	// runtime from taking a worker's slot away during each call into C, which costs up to a tenth of a request.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), config.Workers+1))
+	cores := runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(min(max(cores, config.Workers+1), 4*cores))
 	quietenMonitor()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // Most of the heap is pooled buffers, which cost the collector nothing to keep.
