@@ -41,8 +41,9 @@ $(PYTHON_ENV)/.installed: scripts/environment.yml
 	micromamba $(if $(wildcard $(PYTHON)),install,create) -y -q -p '$(PYTHON_ENV)' -f $<
 	touch '$@'
 
-test-clients: build python ## Run the examples, and real Python clients against the server.
+test-clients: build python ## Run the examples and real Python clients against the server, and test the benchmark.
 	'$(PYTHON)' -m pytest -q -p no:cacheprovider tests
+	'$(PYTHON)' -m pytest -q -p no:cacheprovider bench
 
 differential: build python ## Compare random requests with Pillow, OpenCV and tokenizers.
 	'$(PYTHON)' tests/differential.py $(FLAGS)
