@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/pool"
 )
 
 var statusOf = map[fault.Code]int{
@@ -71,8 +72,10 @@ func (x *exchange) refuse(err error) {
 	if x.leavesLargeBody() {
 		x.Header().Set("Connection", "close")
 		if http.NewResponseController(x).EnableFullDuplex() == nil {
-			defer x.discardBody()
+			defer x.letClientFinish()
 		}
+	} else if refusal.Code == fault.Overloaded && !x.bodyRead && x.r.Header.Get("Expect") == "" {
+		x.discardBody() // net/http would, in pieces so small that a flood's refusals take time from its work.
 	}
 	status := statusOf[refusal.Code]
 	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
@@ -88,13 +91,18 @@ func (x *exchange) leavesLargeBody() bool {
 	return !x.bodyRead && x.code != fault.Timeout && (x.r.ContentLength < 0 || x.r.ContentLength >= discardedByServer)
 }
 
-// discardBody lets the client finish sending, within bounds. Most clients read no reply
+// letClientFinish takes the rest of the body, within bounds. Most clients read no reply
 // before that, and would report a broken connection in place of our message.
-func (x *exchange) discardBody() {
+func (x *exchange) letClientFinish() {
 	controller := http.NewResponseController(x)
 	if controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(x.server.config.IOTimeout)) == nil {
-		const most = 1 << 30
-		buffer := make([]byte, 64<<10)
-		_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.LimitReader(x.r.Body, most), buffer)
+		x.discardBody()
 	}
+}
+
+func (x *exchange) discardBody() {
+	const most = 1 << 30
+	buffer := pool.Get(64 << 10)
+	defer pool.Put(buffer)
+	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.LimitReader(x.r.Body, most), buffer)
 }

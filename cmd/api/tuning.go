@@ -14,7 +14,7 @@ func tuneRuntime(config *handlers.Config) {
 	// runtime from taking a worker's slot away during each call into C, which costs up to a tenth of a request.
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(min(max(cores, config.Workers+1), 4*cores))
-	quietenMonitor()
+	takeTurns()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // Most of the heap is pooled buffers, which cost the collector nothing to keep.
 	}

@@ -18,19 +18,15 @@ func stopPacingOnLoopback(listener net.Listener) {
 	}
 }
 
-// quietenMonitor keeps the runtime's monitor thread, the first that it starts, from preempting a worker.
-// It wakes some 40 times in a request that ends a pause, and loses nothing by waiting for its turn.
-func quietenMonitor() {
-	tasks, err := os.Open("/proc/self/task")
-	if err != nil {
-		return
-	}
-	defer tasks.Close()
-	if threads, _ := tasks.Readdirnames(2); len(threads) == 2 { // In the order of their birth.
-		monitor, _ := strconv.Atoi(threads[1])
-		if policy, err := unix.SchedGetAttr(monitor, 0); err == nil && policy.Policy == unix.SCHED_NORMAL {
+// takeTurns keeps a thread that wakes from preempting a worker; later threads inherit that. Otherwise the runtime's
+// monitor interrupts a request some 40 times, and in a flood each refusal does.
+func takeTurns() {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		if policy, err := unix.SchedGetAttr(id, 0); err == nil && policy.Policy == unix.SCHED_NORMAL {
 			policy.Policy = unix.SCHED_BATCH
-			_ = unix.SchedSetAttr(monitor, policy, 0)
+			_ = unix.SchedSetAttr(id, policy, 0) // A refusal only costs time.
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
+	"weak"
 )
 
 const (
@@ -20,6 +22,9 @@ var idle struct {
 	sync.Mutex
 	buffers [][]byte // Oldest first.
 	bytes   int
+	// emptied is the latest buffer too large to keep, without its pages. A new one would be cleared twice, by the system and by Go.
+	emptied         weak.Pointer[byte]
+	emptiedCapacity int
 }
 
 // capacityFor rounds n up to one of four sizes per doubling.
@@ -41,6 +46,11 @@ func Get(n int) []byte {
 			return buffer[:n]
 		}
 	}
+	if start := idle.emptied.Value(); start != nil && idle.emptiedCapacity == capacity {
+		idle.emptied = weak.Pointer[byte]{}
+		idle.Unlock()
+		return unsafe.Slice(start, capacity)[:n]
+	}
 	idle.Unlock()
 	buffer := make([]byte, capacity)
 	preferHugePages(buffer)
@@ -54,6 +64,9 @@ func Put(buffer []byte) {
 	}
 	if cap(buffer) > maxIdleBytes {
 		releasePages(buffer[:cap(buffer)])
+		idle.Lock()
+		defer idle.Unlock()
+		idle.emptied, idle.emptiedCapacity = weak.Make(unsafe.SliceData(buffer)), cap(buffer)
 		return
 	}
 	var evicted [][]byte
