@@ -46,12 +46,14 @@ func Get(n int) []byte {
 			return buffer[:n]
 		}
 	}
-	if start := idle.emptied.Value(); start != nil && idle.emptiedCapacity == capacity {
-		idle.emptied = weak.Pointer[byte]{}
-		idle.Unlock()
-		return unsafe.Slice(start, capacity)[:n]
+	var emptied weak.Pointer[byte]
+	if idle.emptiedCapacity == capacity {
+		emptied, idle.emptied = idle.emptied, weak.Pointer[byte]{}
 	}
 	idle.Unlock()
+	if start := emptied.Value(); start != nil {
+		return unsafe.Slice(start, capacity)[:n]
+	}
 	buffer := make([]byte, capacity)
 	preferHugePages(buffer)
 	return buffer[:n]
