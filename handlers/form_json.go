@@ -56,19 +56,24 @@ func (f *form) readOption(r jsonReader, name string) error {
 }
 
 func (f *form) readField(r jsonReader, to field, sample int) error {
-	inList := r.peek() == '[' && (to.kind == fileField || to.kind == textField)
-	one := func(int) error {
-		value, err := r.value()
+	if r.peek() == '[' && (to.kind == fileField || to.kind == textField) {
 		// An empty member of a list is never absent, since the later ones would move up.
-		if err != nil || !inList && (value.Kind() == 'n' || string(value) == `""` && to != expressionField) {
-			return err
-		}
-		return f.addJSON(to, sample, value)
+		return r.list(to.name, func(int) error {
+			value, err := r.value()
+			if err != nil {
+				return err
+			}
+			return f.addJSON(to, sample, value)
+		})
 	}
-	if inList {
-		return r.list(to.name, one)
+	value, err := r.value()
+	if err != nil {
+		return err
 	}
-	return one(0)
+	if value.Kind() == 'n' || string(value) == `""` && to != expressionField {
+		return nil
+	}
+	return f.addJSON(to, sample, value)
 }
 
 func (f *form) addJSON(to field, sample int, value jsontext.Value) (err error) {

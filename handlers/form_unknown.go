@@ -33,7 +33,7 @@ func (f *form) adviceOn(name string) string {
 		return "For several samples, use /v1/batch"
 	case ofASample && f.textOnly():
 		return "This route takes expressions alone; for images, use /v1/preprocess"
-	case ofASample && !f.numbered:
+	case ofASample:
 		return "It is part of a sample: send it to /v1/preprocess, or under /v2 as the input image, expression or mask"
 	}
 	known := slices.Concat(f.pipeline.OptionNames(), f.parameters)
