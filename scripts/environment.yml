@@ -9,6 +9,9 @@ dependencies:
   - pytorch=*=cpu*
   - torchvision=*=cpu*
   - tokenizers
+  - transformers=5.17
+  - open-clip-torch
+  - pycocotools
   - python-lmdb
   # The benchmark's servers.
   - fastapi
