@@ -19,7 +19,7 @@ build: libraries ## Build bin/refprep.
 
 test: libraries ## Run the Go tests, with the vector kernels and with their portable twins.
 	go test -race ./...
-	go test -tags purego ./preprocess/...
+	go test -tags purego ./...
 
 libraries:
 	@scripts/install-libraries.sh
@@ -42,11 +42,11 @@ $(PYTHON_ENV)/.installed: scripts/environment.yml
 	touch '$@'
 
 test-clients: build python ## Run the examples and real Python clients against the server, and test the benchmark.
-	'$(PYTHON)' -m pytest -q -p no:cacheprovider tests
+	'$(PYTHON)' -m pytest -q -p no:cacheprovider tests/python
 	'$(PYTHON)' -m pytest -q -p no:cacheprovider bench
 
 differential: build python ## Compare random requests with Pillow, OpenCV and tokenizers.
-	'$(PYTHON)' tests/differential.py $(FLAGS)
+	'$(PYTHON)' tests/python/differential.py $(FLAGS)
 
 test-browser: build ## Drive the playground in Chromium.
 	cd web/e2e && go test -count=1 ./...

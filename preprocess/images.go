@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/decode"
 	"github.com/refprep/refprep/tensor"
 )
 

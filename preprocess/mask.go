@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/decode"
 	"github.com/refprep/refprep/tensor"
 )
 

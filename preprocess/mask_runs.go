@@ -7,7 +7,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/refprep/refprep/preprocess/internal/decode"
+	"github.com/refprep/refprep/internal/decode"
 )
 
 // shade is red, green and blue at the file's own depth.

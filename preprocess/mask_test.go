@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/decode"
 )
 
 func TestMaskRules(t *testing.T) {

@@ -3,7 +3,7 @@ package preprocess
 import (
 	"math"
 
-	"github.com/refprep/refprep/preprocess/internal/resample"
+	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 )
 

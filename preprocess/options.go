@@ -11,7 +11,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/resample"
+	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 	"github.com/refprep/refprep/tokenizer"
 )

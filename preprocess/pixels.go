@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/resample"
+	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 )
 

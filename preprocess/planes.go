@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/decode"
-	"github.com/refprep/refprep/preprocess/internal/resample"
+	"github.com/refprep/refprep/internal/resample"
 )
 
 // ignoreLabel is the class that losses skip, and so what pads a label.

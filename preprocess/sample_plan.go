@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess/internal/decode"
 )
 
 // samplePlan is one sample with its headers read and its sizes known.

@@ -14,7 +14,7 @@ import (
 )
 
 // fixtures has a small file of every kind of every format, and damaged ones.
-const fixtures = "preprocess/internal/decode/testdata/files"
+const fixtures = "internal/decode/testdata/files"
 
 // answer is what must be the same each time that a request is sent.
 type answer struct {

@@ -1,4 +1,4 @@
-module github.com/refprep/refprep/preprocess/internal/asmgen
+module github.com/refprep/refprep/internal/asmgen
 
 go 1.26.0
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
+	"github.com/refprep/refprep/internal/decode/png/libdeflate"
 	"github.com/refprep/refprep/internal/pool"
-	"github.com/refprep/refprep/preprocess/internal/png/libdeflate"
 )
 
 const (

@@ -1,6 +1,6 @@
 package png
 
-//go:generate go run -C ../asmgen ./png -out ../png/kernels_amd64.s -stubs ../png/kernels_amd64.go -pkg png
+//go:generate go run -C ../../asmgen ./png -out ../decode/png/kernels_amd64.s -stubs ../decode/png/kernels_amd64.go -pkg png
 
 // The filters that a row may have.
 const (

@@ -3,7 +3,7 @@ package decode
 import (
 	"context"
 
-	"github.com/refprep/refprep/preprocess/internal/png"
+	"github.com/refprep/refprep/internal/decode/png"
 )
 
 type pngFile struct {

@@ -13,8 +13,8 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"golang.org/x/image/ccitt"
 
+	"github.com/refprep/refprep/internal/decode/png/libdeflate"
 	"github.com/refprep/refprep/internal/pool"
-	"github.com/refprep/refprep/preprocess/internal/png/libdeflate"
 )
 
 // tiffRows holds one band of the image: a strip, or a row of tiles, in each plane.
