@@ -49,13 +49,13 @@ differential: build python ## Compare random requests with Pillow, OpenCV and to
 	'$(PYTHON)' tests/python/differential.py $(FLAGS)
 
 test-browser: build ## Drive the playground in Chromium.
-	cd web/e2e && go test -count=1 ./...
+	cd tests/browser && go test -count=1 ./...
 
-test-deploy: ## Check the Dockerfile and the Kubernetes manifests.
-	cd deploy/check && go test -count=1 ./...
+test-deploy: build ## Check the Dockerfile and the Kubernetes manifests.
+	cd tests/deploy && go test -count=1 ./...
 
 bench: build python ## Race the Python servers, on the folder IMAGES or on generated images.
 	'$(PYTHON)' bench/run.py $(if $(IMAGES),--images '$(IMAGES)') $(FLAGS)
 
 load: build ## Run the overload, leak and restart scenarios, or those in FLAGS.
-	go run ./internal/loadtest $(FLAGS)
+	go run ./tests/load $(FLAGS)

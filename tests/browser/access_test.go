@@ -1,4 +1,4 @@
-package e2e
+package browser
 
 import (
 	"io"
@@ -14,7 +14,7 @@ import (
 func TestKeyIsAskedForAndNeverCopied(t *testing.T) {
 	const key = "open-sesame"
 	t.Setenv("REFPREP_API_KEY", key)
-	p := open(t, startServer(t)+"/")
+	p := open(t, startServer(t, "REFPREP_API_KEY="+key)+"/")
 	p.expected = refusals
 	p.waitFor("#key")
 	p.press("#key", "wrong"+kb.Enter)

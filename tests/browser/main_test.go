@@ -1,5 +1,6 @@
-// Package e2e drives the playground in headless Chromium, against the binary in REFPREP_BIN.
-package e2e
+// Package browser drives the playground in headless Chromium.
+// It is a module of its own, which keeps the browser driver out of the server's dependencies.
+package browser
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-// Command loadtest starts the server on loopback, puts it under load, and fails if it misses a bound.
+// Command load starts the server on loopback, puts it under load, and fails if it misses a bound.
 // It needs Linux, and runs from the repository's root: see docs/operating.md.
 package main
 
@@ -17,7 +17,6 @@ import (
 type flags struct {
 	Scenarios []string `arg:"" optional:"" enum:"memory,overload,stalls,leaks,restart,growth" help:"Some of ${enum}; by default, all."`
 	Images    string   `type:"existingdir" placeholder:"FOLDER" help:"Use this folder's JPEGs of up to 1 megapixel as the ordinary photos, in place of generated ones."`
-	Server    string   `type:"existingfile" env:"REFPREP_BIN" default:"bin/refprep" help:"The server's binary."`
 }
 
 var scenarios = []struct {
@@ -32,7 +31,6 @@ const scenarioLimit = 10 * time.Minute
 
 // trial is one run of a scenario.
 type trial struct {
-	binary string
 	photos [][]byte
 	missed int
 }
@@ -54,7 +52,7 @@ func (*trial) note(format string, values ...any) {
 
 func main() {
 	var f flags
-	parser := kong.Parse(&f, kong.Name("loadtest"))
+	parser := kong.Parse(&f, kong.Name("load"))
 	parser.FatalIfErrorf(run(&f))
 }
 
@@ -71,7 +69,7 @@ func run(f *flags) error {
 			continue
 		}
 		fmt.Println(scenario.name)
-		t := &trial{binary: f.Server, photos: photos}
+		t := &trial{photos: photos}
 		ctx, cancel := context.WithTimeout(interruptible, scenarioLimit)
 		if err := errors.Join(scenario.run(ctx, t), ctx.Err()); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", scenario.name, err))

@@ -36,13 +36,13 @@ func leaks(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	s, err := t.start(ctx)
+	s, err := start(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.kill()
+	defer s.Kill()
 	idleGoroutines := s.metric("go_goroutines")
-	m := &mix{address: s.address, requests: requests}
+	m := &mix{address: s.Address(), requests: requests}
 	if err := m.learnAnswers(); err != nil {
 		return err
 	}

@@ -21,20 +21,20 @@ func stalls(ctx context.Context, t *trial) error {
 // stallEverywhere also sees the server drop the connections.
 func stallEverywhere(ctx context.Context, t *trial, requests []request) error {
 	const ioTimeout = 20 * time.Second // Long enough for all to be open at once.
-	s, err := t.start(ctx, "--io-timeout="+ioTimeout.String())
+	s, err := start(ctx, "--io-timeout="+ioTimeout.String())
 	if err != nil {
 		return err
 	}
-	defer s.kill()
+	defer s.Kill()
 	idleFiles := s.metric("process_open_fds")
 	header := postHeader(mainJob, "image/jpeg", 60*mebibyte)
-	hangUp, err := stall(ctx, s.address, header[:len(header)/2], slices.Concat(header, make([]byte, 100<<10)), requests[0])
+	hangUp, err := stall(ctx, s.Address(), header[:len(header)/2], slices.Concat(header, make([]byte, 100<<10)), requests[0])
 	defer hangUp()
 	if err != nil {
 		return err
 	}
 
-	ordinary := crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, 3*time.Second)
+	ordinary := crowd{address: s.Address(), clients: 4, requests: requests}.runFor(ctx, 3*time.Second)
 	open := s.metric("process_open_fds") - idleFiles
 	t.check(open >= stalledConnections, "%.0f connections open, stalled in headers, in bodies or before reading, with %.0f MiB of the budget",
 		open, s.heldBytes()/mebibyte)
@@ -50,18 +50,18 @@ func stallEverywhere(ctx context.Context, t *trial, requests []request) error {
 
 // stallReading leaves more replies unread than the budget can hold.
 func stallReading(ctx context.Context, t *trial, requests []request) error {
-	s, err := t.start(ctx)
+	s, err := start(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.kill()
-	hangUp, err := stall(ctx, s.address, requests...)
+	defer s.Kill()
+	hangUp, err := stall(ctx, s.Address(), requests...)
 	defer hangUp()
 	if err != nil {
 		return err
 	}
 	full := s.heldBytes() / s.metric("refprep_memory_budget_bytes")
-	ordinary := crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, 3*time.Second)
+	ordinary := crowd{address: s.Address(), clients: 4, requests: requests}.runFor(ctx, 3*time.Second)
 	t.check(ordinary.only(http.StatusOK), "after %d clients who never read had filled %.0f%% of the budget: %v; p99 %v",
 		stalledConnections, 100*full, ordinary, ordinary.latency(0.99))
 	return s.err

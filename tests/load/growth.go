@@ -53,15 +53,15 @@ func growth(ctx context.Context, t *trial) error {
 type cost struct{ milliseconds, mebibytes float64 }
 
 func (t *trial) costOf(ctx context.Context, r request) (cost, error) {
-	s, err := t.start(ctx)
+	s, err := start(ctx)
 	if err != nil {
 		return cost{}, err
 	}
-	defer s.kill()
+	defer s.Kill()
 	idle, least := s.residentMiB(), math.Inf(1)
 	for range 3 {
 		before := s.cpuSeconds()
-		outcomes := crowd{address: s.address, clients: 1, requests: []request{r}}.runFor(ctx, time.Second)
+		outcomes := crowd{address: s.Address(), clients: 1, requests: []request{r}}.runFor(ctx, time.Second)
 		if !outcomes.only(http.StatusOK) {
 			return cost{}, fmt.Errorf("one client got %v", outcomes)
 		}

@@ -1,12 +1,8 @@
-package check
+package deploy
 
 import (
-	"bufio"
-	"encoding/json"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -15,25 +11,14 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+
+	"github.com/refprep/refprep/tests/launch"
 )
-
-// binary is the server, built from this checkout.
-var binary string
-
-func TestMain(m *testing.M) {
-	folder := must(os.MkdirTemp("", "refprep"))
-	defer os.RemoveAll(folder)
-	binary = filepath.Join(folder, "refprep")
-	if output, err := exec.Command("go", "build", "-C", root, "-trimpath", "-o", binary, "./cmd/api").CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	m.Run()
-}
 
 // settings returns each variable that --help lists, with its value in the pod.
 func settings(t *testing.T) map[string]string {
 	values := map[string]string{}
-	help := string(must(exec.Command(binary, "--help").Output()))
+	help := string(must(launch.Command(t.Context(), "--help").Output()))
 	for _, flag := range regexp.MustCompile(`(?s)--[a-z-]+=(\S+).*?\$(REFPREP_\w+)`).FindAllStringSubmatch(help, -1) {
 		values[flag[2]] = flag[1]
 	}
@@ -49,22 +34,13 @@ func settings(t *testing.T) map[string]string {
 
 // startServer runs the server with the pod's variables, on a loopback port.
 func startServer(t *testing.T) (process *os.Process, url string) {
-	server := exec.CommandContext(t.Context(), binary, "--listen=127.0.0.1:0")
+	settings := []string{"--listen=127.0.0.1:0"}
 	_, container := deployment(t)
 	for _, variable := range container.Env {
-		server.Env = append(server.Env, variable.Name+"="+variable.Value)
+		settings = append(settings, variable.Name+"="+variable.Value)
 	}
-	log := bufio.NewReader(must(server.StderrPipe()))
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() }) // The context has killed it.
-	line, _ := log.ReadBytes('\n')
-	var listening struct{ URL string }
-	if err := json.Unmarshal(line, &listening); err != nil {
-		t.Fatalf("the server did not start: %s", line)
-	}
-	return server.Process, listening.URL
+	server := launch.Serve(t, settings...)
+	return server.Process, server.URL
 }
 
 func TestMemoryLimitFitsTheBudget(t *testing.T) {
@@ -96,7 +72,7 @@ func TestProbesFollowTheServer(t *testing.T) {
 		return err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusOK
 	}
 	healthy := func() bool {
-		check := exec.Command(binary, only[*instructions.HealthCheckCommand](t, image).Health.Test[2:]...)
+		check := launch.Command(t.Context(), only[*instructions.HealthCheckCommand](t, image).Health.Test[2:]...)
 		check.Env = []string{"REFPREP_LISTEN=" + strings.TrimPrefix(url, "http://")}
 		return check.Run() == nil
 	}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/refprep/refprep/tests/launch"
 )
 
 // patience is how soon a 200 must come to count as goodput.
@@ -26,11 +28,14 @@ func overload(ctx context.Context, t *trial) error {
 		return err
 	}
 	defer unpin()
-	s, err := launch(ctx, []string{"taskset", "-c", core, t.binary})
+	command := launch.Command(ctx)
+	pinned := exec.CommandContext(ctx, "taskset", "-c", core, command.Path)
+	pinned.Env = command.Env
+	s, err := startCommand(pinned)
 	if err != nil {
 		return err
 	}
-	defer s.kill()
+	defer s.Kill()
 
 	requests := uploads(mainJob, t.photos...)
 	var peak, flooded rate
@@ -38,7 +43,7 @@ func overload(ctx context.Context, t *trial) error {
 	for range rounds {
 		var calm *tally
 		peak.improve(s, func() int {
-			calm = crowd{address: s.address, clients: 4, requests: requests}.runFor(ctx, length)
+			calm = crowd{address: s.Address(), clients: 4, requests: requests}.runFor(ctx, length)
 			return len(calm.passed)
 		})
 		if !calm.only(http.StatusOK) {
@@ -46,7 +51,7 @@ func overload(ctx context.Context, t *trial) error {
 		}
 		flooded.improve(s, func() int {
 			before := len(flood.passed)
-			offer(ctx, s.address, requests, 4*peak.perSecond, length, flood)
+			offer(ctx, s.Address(), requests, 4*peak.perSecond, length, flood)
 			return len(slices.DeleteFunc(slices.Clone(flood.passed[before:]), func(took time.Duration) bool { return took > patience }))
 		})
 	}

@@ -16,16 +16,16 @@ func restart(ctx context.Context, t *trial) (err error) {
 	const restarts, between = 4, 3 * time.Second
 	var replicas [2]*server
 	for i := range replicas {
-		if replicas[i], err = t.start(ctx); err != nil {
+		if replicas[i], err = start(ctx); err != nil {
 			return err
 		}
-		defer func() { replicas[i].kill() }()
+		defer func() { replicas[i].Kill() }()
 	}
 	balancer, address, err := startBalancer(ctx, replicas)
 	if err != nil {
 		return err
 	}
-	defer kill(balancer)
+	defer func() { _, _ = balancer.Process.Kill(), balancer.Wait() }()
 
 	stop := crowd{address: address, clients: 8, requests: uploads(mainJob, t.photos...)}.start(ctx)
 	defer stop()
@@ -34,10 +34,10 @@ func restart(ctx context.Context, t *trial) (err error) {
 		sleep(ctx, between)
 		old := replicas[n%2]
 		served = append(served, old.metric(`refprep_requests_total{route="/v1/preprocess",status="200"}`))
-		if err := errors.Join(old.err, old.drain()); err != nil {
+		if err := errors.Join(old.err, old.Drain()); err != nil {
 			return err
 		}
-		fresh, err := t.start(ctx, "--listen", old.address)
+		fresh, err := start(ctx, "--listen", old.Address())
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func startBalancer(ctx context.Context, replicas [2]*server) (balancer *exec.Cmd
 	}
 	defer socket.Close()
 	balancer = exec.CommandContext(ctx, "haproxy", "-q", "-f", "deploy/haproxy.cfg")
-	balancer.Env = []string{"BIND=fd@3", "REPLICA_1=" + replicas[0].address, "REPLICA_2=" + replicas[1].address}
+	balancer.Env = []string{"BIND=fd@3", "REPLICA_1=" + replicas[0].Address(), "REPLICA_2=" + replicas[1].Address()}
 	balancer.ExtraFiles, balancer.Stderr = []*os.File{socket}, os.Stderr
 	if err := balancer.Start(); err != nil {
 		return nil, "", fmt.Errorf("this needs HAProxy (Debian's haproxy, in /usr/sbin): %w", err)

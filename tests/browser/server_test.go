@@ -1,9 +1,7 @@
-package e2e
+package browser
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -11,36 +9,21 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/refprep/refprep/tests/launch"
 )
 
 const (
-	sampleImage = "../static/sample.jpg"
-	sampleMask  = "../static/sample-mask.png"
+	sampleImage = "../../web/static/sample.jpg"
+	sampleMask  = "../../web/static/sample-mask.png"
 )
 
 // startServer returns the address of a server that lives as long as the test.
-func startServer(t *testing.T, flags ...string) string {
+func startServer(t *testing.T, settings ...string) string {
 	t.Helper()
-	binary := cmp.Or(os.Getenv("REFPREP_BIN"), "../../bin/refprep")
-	server := exec.CommandContext(t.Context(), binary, append(flags, "--listen", "127.0.0.1:0")...)
-	stderr, err := server.StderrPipe()
-	must(t, err)
-	if err := server.Start(); err != nil {
-		t.Fatalf("run make build, or name the server in REFPREP_BIN: %v", err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-
-	log := bufio.NewReader(stderr)
-	line, _ := log.ReadBytes('\n')
-	var listening struct{ URL string }
-	if json.Unmarshal(line, &listening) != nil || listening.URL == "" {
-		t.Fatalf("the server did not start: %s", line)
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-	return listening.URL
+	return launch.Serve(t, settings...).URL
 }
 
 // behindProxy serves a server under a path prefix, and nowhere else. A request that intercept takes is not passed on.

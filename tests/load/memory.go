@@ -26,23 +26,23 @@ func memory(ctx context.Context, t *trial) error {
 		{"60 MiB BMPs", 38, uploads(mainJob, asBMP(scene(5120, 4096))), http.StatusOK},
 		{"bodies over the limit", 2, uploads(mainJob, make([]byte, 65*mebibyte)), http.StatusRequestEntityTooLarge},
 	}
-	s, err := t.start(ctx, fmt.Sprintf("--max-memory=%dMiB", budgetMiB))
+	s, err := start(ctx, fmt.Sprintf("--max-memory=%dMiB", budgetMiB))
 	if err != nil {
 		return err
 	}
-	defer s.kill()
+	defer s.Kill()
 	for _, group := range groups {
-		if alone := (crowd{address: s.address, clients: 1, requests: group.requests}).runFor(ctx, 100*time.Millisecond); !alone.only(group.alone) {
+		if alone := (crowd{address: s.Address(), clients: 1, requests: group.requests}).runFor(ctx, 100*time.Millisecond); !alone.only(group.alone) {
 			return fmt.Errorf("on an idle server, %s got %v", group.name, alone)
 		}
 	}
 
-	stopProbe := crowd{address: s.address, clients: 1, requests: []request{get("/healthz")}, pause: 100 * time.Millisecond}.start(ctx)
+	stopProbe := crowd{address: s.Address(), clients: 1, requests: []request{get("/healthz")}, pause: 100 * time.Millisecond}.start(ctx)
 	minute, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	var stops []func() *tally
 	for _, group := range groups {
-		stops = append(stops, crowd{address: s.address, clients: group.clients, requests: group.requests, backOff: time.Second}.start(minute))
+		stops = append(stops, crowd{address: s.Address(), clients: group.clients, requests: group.requests, backOff: time.Second}.start(minute))
 	}
 	<-minute.Done()
 	for i, group := range groups {
