@@ -1,87 +1,47 @@
-"""Send random requests to the server, and compare every bit of each reply with the Python libraries' result."""
+"""Send random requests to the server, and compare the replies with what the Python libraries give.
+
+A suite is a module named differential_NAME.py beside this one. It has CASES and QUICK_CASES, the numbers of
+cases for this command and for the tests, and a context manager, checker(), which starts what it needs and
+yields a function from a seed to the differences in the case that the seed makes.
+"""
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
-from random import Random
-from typing import Any
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
 
-import numpy as np
-import requests
-import wire
-from cases import Case, random_case
-from oracle import Meta, Refusal, Tensors, expect
-from server import running
 from tqdm import tqdm
 
-Oracle = Callable[[Case], tuple[Tensors, Meta]]
+SUITES = sorted(path.stem.removeprefix("differential_") for path in Path(__file__).parent.glob("differential_*.py"))
 
 
-def meta_differences(got: Any, want: Any, where: str) -> Iterator[str]:
-    if isinstance(want, dict):
-        for key, value in want.items():
-            yield from meta_differences(got.get(key), value, f"{where}.{key}")
-    elif isinstance(want, list) and isinstance(got, list) and len(got) == len(want):
-        for i, value in enumerate(want):
-            yield from meta_differences(got[i], value, f"{where}[{i}]")
-    elif np.float32(got) != np.float32(want) if isinstance(want, float) else got != want:
-        yield f"{where} is {got!r}, want {want!r}"
+def suite(name: str) -> ModuleType:
+    return import_module(f"differential_{name}")
 
 
-def headers_of(meta: Meta) -> dict[str, str]:
-    headers = {}
-    if images := meta.get("images"):
-        headers["Refprep-Exact"] = str(all(image["exact"] for image in images)).lower()
-        headers["Refprep-Original-Size"] = ",".join("{1}x{0}".format(*image["ori_shape"]) for image in images)
-    if expressions := meta.get("expressions"):
-        headers["Refprep-Truncated"] = str(sum(expression["truncated"] for expression in expressions))
-    return headers
-
-
-def differences(case: Case, reply: requests.Response, oracle: Oracle = expect) -> Iterator[str]:
-    try:
-        tensors, meta = oracle(case)
-    except Refusal as refusal:
-        # An error under /v2 has no code.
-        if reply.status_code not in (400, 422) or reply.json().get("code", str(refusal)) != str(refusal):
-            yield f"want {refusal}, got {reply.status_code} {reply.content[:300]!r}"
-        return
-    if not reply.ok:
-        yield f"refused: {reply.text}"
-        return
-    got, got_meta = wire.read(case, reply)
-    arrange = list if "outputs" in case.options else sorted
-    if arrange(got) != arrange(tensors):
-        yield f"the tensors are {list(got)}, want {list(tensors)}"
-    for name in got.keys() & tensors.keys():
-        if got[name] != (want := wire.fingerprint(tensors[name])):
-            yield f"{name} is {got[name]}, want {want}"
-    yield from meta_differences(reply.headers, headers_of(meta), "headers")
-    if got_meta is not None:
-        yield from meta_differences(got_meta, meta, "meta")
-
-
-def check(session: requests.Session, url: str, seed: int) -> list[str]:
-    """Return the differences in the one case that the seed makes."""
-    rng = Random(seed)
-    case = random_case(rng)
-    found = differences(case, wire.send(session, url, case, rng))
-    return [f"seed {seed}, {case.route} {case.options}: {difference}" for difference in found]
+def count_failures(name: str, seeds: range) -> int:
+    failed = 0
+    with suite(name).checker() as check:
+        for seed in tqdm(seeds, desc=name, unit="case", disable=None):
+            if found := check(seed):
+                failed += 1
+                tqdm.write("\n".join(found))
+    print(f"{name}: {len(seeds)} cases, {failed} differ")
+    return failed
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=3000, help="how many (default: %(default)s)")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("suites", nargs="*", choices=SUITES, help="by default, all")
+    parser.add_argument("--cases", type=int, help="how many in each suite (default: the suite's own number)")
     parser.add_argument("--seed", type=int, default=0, help="of the first case; each one after it takes the next")
     args = parser.parse_args()
-    failed = 0
-    with running() as url, requests.Session() as session:
-        for seed in tqdm(range(args.seed, args.seed + args.cases), unit="case", disable=None):
-            if found := check(session, url, seed):
-                failed += 1
-                tqdm.write("\n".join(found))
-    print(f"{args.cases} cases, {failed} differ")
-    return 1 if failed else 0
+    failures = [
+        count_failures(name, range(args.seed, args.seed + (args.cases or suite(name).CASES)))
+        for name in args.suites or SUITES
+    ]
+    return 1 if any(failures) else 0
 
 
 if __name__ == "__main__":
