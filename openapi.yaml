@@ -626,6 +626,16 @@ components:
             properties:
               tokens: {type: array, items: {type: string}, description: Without padding.}
               truncated: {type: boolean}
+        warnings:
+          type: array
+          description: What the caller may not know about the input, and that shapes the tensors.
+          items:
+            type: object
+            required: [code, field, detail]
+            properties:
+              code: {type: string, enum: [transparency_dropped, stray_bytes, unknown_words, empty_mask, box_outside]}
+              field: {type: string}
+              detail: {type: string}
         records: {type: array, items: {type: object}, description: "From a dataset: each record's small fields, in the order of `index`."}
     ImageMeta:
       type: object
@@ -638,9 +648,15 @@ components:
         exact: {type: boolean, description: "Whether the pixels are those of `cv2.imdecode`."}
         flip: {type: boolean}
         ori_shape: {type: array, items: {type: integer}, description: "Height, width and channels of the upright image."}
-        img_shape: {type: array, items: {type: integer}, description: After resizing.}
-        pad_shape: {type: array, items: {type: integer}, description: "After `pad_multiple`; a batch may pad further."}
+        img_shape: {type: array, items: {type: integer}, description: After resizing and cropping.}
+        pad_shape: {type: array, items: {type: integer}, description: "After `pad_size` and `pad_multiple`; a batch may pad further."}
         scale_factor: {type: array, items: {type: number}, description: "What multiplies a box's x1, y1, x2, y2."}
+        window:
+          type: array
+          items: {type: number}
+          description: >-
+            Only with a crop or a letterbox: x1, y1, x2, y2 of the area that the model sees, in pixels of the upright image.
+            It reaches past the image where a border was added.
     Problem:
       type: object
       required: [status, title, code, detail]
@@ -688,35 +704,38 @@ components:
         id: {type: string}
         outputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
 
-    # BEGIN GENERATED from preprocess/option_table.go
+    # BEGIN GENERATED from internal/option/table.go
     Options:
       type: object
       properties:
         profile: {"description":"The profile that sets every other option.","type":"string","x-default":"cgformer","x-group":"Profile","x-order":0}
         size: {"description":"The resized image's size: `N`, `WxH`, or `none` to keep it.","type":"string","x-default":"480","x-group":"Image","x-order":1}
-        keep_ratio: {"description":"Scale both sides alike, so that the long and short sides fit those of `size`.","type":"boolean","x-default":false,"x-group":"Image","x-order":2}
-        filter: {"description":"Whose resize to reproduce. Masks and labels use the same library's nearest.","enum":["pillow-bilinear","pillow-bicubic","opencv-linear"],"type":"string","x-default":"pillow-bilinear","x-group":"Image","x-order":3}
-        flip: {"description":"Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.","type":"boolean","x-default":false,"x-group":"Image","x-order":4}
-        pad_multiple: {"description":"Pad the bottom and right, after normalising, to a multiple of this.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":5}
-        auto_orient: {"description":"Apply the EXIF orientation first, as `cv2.imdecode` does.","type":"boolean","x-default":true,"x-group":"Image","x-order":6}
-        background: {"description":"`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.","type":"string","x-default":"none","x-group":"Image","x-order":7}
-        channels: {"description":"The order of the channels, and of `mean` and `std`.","enum":["rgb","bgr"],"type":"string","x-default":"rgb","x-group":"Values","x-order":8}
-        rescale: {"description":"Divide by 255 before `(v - mean) / std`.","type":"boolean","x-default":true,"x-group":"Values","x-order":9}
-        mean: {"description":"Three numbers, or one for all channels. At most 1 while `rescale` is on.","items":{"type":"number"},"type":"array","x-default":[0.485,0.456,0.406],"x-group":"Values","x-order":10}
-        std: {"description":"Three numbers, or one for all channels. Every result must be finite.","items":{"type":"number"},"type":"array","x-default":[0.229,0.224,0.225],"x-group":"Values","x-order":11}
-        layout: {"description":"Channels first or last in `pixel_values`.","enum":["chw","hwc"],"type":"string","x-default":"chw","x-group":"Values","x-order":12}
-        dtype: {"description":"`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.","enum":["float32","float16","uint8"],"type":"string","x-default":"float32","x-group":"Values","x-order":13}
-        max_tokens: {"description":"The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.","maximum":512,"minimum":2,"type":"integer","x-default":20,"x-group":"Text","x-order":14}
-        keep_sep: {"description":"End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.","type":"boolean","x-default":false,"x-group":"Text","x-order":15}
-        pad_to: {"description":"Pad the ids to `max_tokens`, or to the request's longest expression.","enum":["max_tokens","longest"],"type":"string","x-default":"max_tokens","x-group":"Text","x-order":16}
-        token_dtype: {"description":"The type of the token tensors.","enum":["int64","int32"],"type":"string","x-default":"int64","x-group":"Text","x-order":17}
-        resize_mask: {"description":"Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.","type":"boolean","x-default":false,"x-group":"Annotations","x-order":18}
-        mask_threshold: {"description":"`auto`, or a number from 1: mask values from this one up are foreground.","type":"string","x-default":"auto","x-group":"Annotations","x-order":19}
-        mask_dtype: {"description":"The type of `masks`, `label` and `pixel_mask`.","enum":["int64","uint8","float32"],"type":"string","x-default":"int64","x-group":"Annotations","x-order":20}
-        max_boxes: {"description":"Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.","maximum":2147483647,"minimum":0,"type":"integer","x-default":0,"x-group":"Annotations","x-order":21}
-        repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":22}
-        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":23}
-        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":24}
+        keep_ratio: {"description":"Scale both sides alike, so that the image fits `size` as `size_rule` says.","type":"boolean","x-default":false,"x-group":"Image","x-order":2}
+        size_rule: {"description":"With `keep_ratio`, whose way of fitting the image to `size`. They round differently.","enum":["mmdet"],"type":"string","x-default":"mmdet","x-group":"Image","x-order":3}
+        filter: {"description":"Whose resize to reproduce. Masks and labels use the same library's nearest.","enum":["pillow-bilinear","pillow-bicubic","opencv-linear"],"type":"string","x-default":"pillow-bilinear","x-group":"Image","x-order":4}
+        flip: {"description":"Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.","type":"boolean","x-default":false,"x-group":"Image","x-order":5}
+        pad_size: {"description":"Pad the bottom and right, after normalising, to this size: `N`, `WxH` or `none`. A larger image is an error.","type":"string","x-default":"none","x-group":"Image","x-order":6}
+        pad_multiple: {"description":"Pad the bottom and right, after normalising, to a multiple of this.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":7}
+        auto_orient: {"description":"Apply the EXIF orientation first, as `cv2.imdecode` does.","type":"boolean","x-default":true,"x-group":"Image","x-order":8}
+        background: {"description":"`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.","type":"string","x-default":"none","x-group":"Image","x-order":9}
+        channels: {"description":"The order of the channels, and of `mean` and `std`.","enum":["rgb","bgr"],"type":"string","x-default":"rgb","x-group":"Values","x-order":10}
+        rescale: {"description":"Divide by 255 before `(v - mean) / std`.","type":"boolean","x-default":true,"x-group":"Values","x-order":11}
+        mean: {"description":"Three numbers, or one for all channels. At most 1 while `rescale` is on.","items":{"type":"number"},"type":"array","x-default":[0.485,0.456,0.406],"x-group":"Values","x-order":12}
+        std: {"description":"Three numbers, or one for all channels. Every result must be finite.","items":{"type":"number"},"type":"array","x-default":[0.229,0.224,0.225],"x-group":"Values","x-order":13}
+        layout: {"description":"Channels first or last in `pixel_values`.","enum":["chw","hwc"],"type":"string","x-default":"chw","x-group":"Values","x-order":14}
+        dtype: {"description":"`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.","enum":["float32","float16","uint8"],"type":"string","x-default":"float32","x-group":"Values","x-order":15}
+        max_tokens: {"description":"The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.","maximum":512,"minimum":2,"type":"integer","x-default":20,"x-group":"Text","x-order":16}
+        keep_sep: {"description":"End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.","type":"boolean","x-default":false,"x-group":"Text","x-order":17}
+        pad_to: {"description":"Pad the ids to `max_tokens`, or to the request's longest expression.","enum":["max_tokens","longest"],"type":"string","x-default":"max_tokens","x-group":"Text","x-order":18}
+        token_dtype: {"description":"The type of the token tensors.","enum":["int64","int32"],"type":"string","x-default":"int64","x-group":"Text","x-order":19}
+        resize_mask: {"description":"Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.","type":"boolean","x-default":false,"x-group":"Annotations","x-order":20}
+        mask_threshold: {"description":"`auto`, or a number from 1: mask values from this one up are foreground.","type":"string","x-default":"auto","x-group":"Annotations","x-order":21}
+        mask_dtype: {"description":"The type of `masks`, `label` and `pixel_mask`.","enum":["int64","uint8","float32"],"type":"string","x-default":"int64","x-group":"Annotations","x-order":22}
+        box_format: {"description":"How `boxes` are sent: as two corners, or as COCO's corner, width and height. The tensor always has corners.","enum":["xyxy","xywh"],"type":"string","x-default":"xyxy","x-group":"Annotations","x-order":23}
+        max_boxes: {"description":"Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.","maximum":2147483647,"minimum":0,"type":"integer","x-default":0,"x-group":"Annotations","x-order":24}
+        repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":25}
+        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":26}
+        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":27}
     CollationOptions:
       type: object
       properties:

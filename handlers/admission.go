@@ -83,7 +83,7 @@ func (a *admission) takeMemory(bytes, ceiling int64) bool {
 	}
 }
 
-// Borrow implements preprocess.Lender.
+// Borrow implements preprocess.IdleWorkers.
 func (a *admission) Borrow(memory int64) (giveBack func(), ok bool) {
 	if !a.tryWorker() {
 		return nil, false

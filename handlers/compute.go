@@ -61,10 +61,13 @@ func (s *Server) work(x *exchange, plan planner, body []byte) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := job.checkFormat(); err != nil {
+		return nil, err
+	}
 	size, buffered := job.replyBound()
 	if size > s.config.MaxReply {
 		return nil, fault.New(fault.TooLarge, "as %s the reply could take %s, and the limit is %s (--max-reply). Ask for smaller or fewer tensors",
-			job.Options().Format(), fault.Size(size), fault.Size(s.config.MaxReply))
+			job.Options().Format, fault.Size(size), fault.Size(s.config.MaxReply))
 	}
 	if err := x.memory.grow(job.Memory() + buffered); err != nil {
 		return nil, err

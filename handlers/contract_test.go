@@ -12,7 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/refprep/refprep"
-	"github.com/refprep/refprep/preprocess"
+	"github.com/refprep/refprep/internal/option"
 )
 
 func TestRepliesFollowTheSpec(t *testing.T) {
@@ -39,7 +39,7 @@ func TestRepliesFollowTheSpec(t *testing.T) {
 		inferBinary("", photo, "dog"), inferBinary(`"parameters": {"binary_data_output": true}, `, photo, "dog"),
 		get("/healthz"), get("/readyz"), get("/metrics"), get("/openapi.yaml"), get("/openapi.json"),
 	}
-	for _, format := range preprocess.Images.Option("format").Choices {
+	for _, format := range option.Images.Option("format").Choices {
 		succeeding = append(succeeding, upload("/v1/preprocess?size=20&format="+format,
 			"image", photo, "expression", "a dog", "mask", mask, "label", mask, "boxes", "[[1,2,3,4]]"))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/refprep/refprep/internal/dataset"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -50,7 +51,7 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 	}
 	takes := schema{parameters: append([]string{indexParameter}, store.Parameters()...)}
 	if store.Kind() == "clotho" {
-		takes.pipeline = preprocess.Collation
+		takes.pipeline = option.Collation
 	}
 	f, err := x.readForm(takes, nil)
 	if err != nil {
@@ -75,11 +76,11 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 		return nil, err
 	}
 	planned := &job{records: selection.Records}
-	if takes.pipeline == preprocess.Collation {
+	if takes.pipeline == option.Collation {
 		planned.Plan, err = preprocess.PlanCollation(selection.Sequences, options, s.config.Limits)
 	} else {
 		request := preprocess.Request{Samples: selection.Samples, Options: options, Batch: true}
-		planned.Plan, err = preprocess.PlanImages(ctx, request, s.config.Limits)
+		planned.Plan, err = preprocess.PlanImages(ctx, forReply(request), s.config.Limits)
 	}
 	return planned, err
 }
@@ -96,7 +97,7 @@ func (f *form) takeQuery(store dataset.Store) (dataset.Query, error) {
 	if indexes == "" {
 		return query, fault.At(indexParameter, fault.MissingField, "say which records, as in index=0,5")
 	}
-	for _, text := range preprocess.SplitList(indexes) {
+	for _, text := range option.SplitList(indexes) {
 		index, err := strconv.Atoi(text)
 		if err != nil && !errors.Is(err, strconv.ErrRange) { // The store answers that one is out of range.
 			return query, fault.At(indexParameter, fault.BadOption, "cannot be %s: send whole numbers, as in index=0,5", fault.Quote(indexes))

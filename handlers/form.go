@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -43,7 +44,7 @@ type schema struct {
 	fields []field
 	// numbered routes take several samples: image.0, or a list under "samples".
 	numbered bool
-	pipeline preprocess.Pipeline
+	pipeline option.Pipeline
 	// parameters are the route's own, besides the pipeline's options.
 	parameters []string
 }
@@ -110,7 +111,7 @@ func (f *form) addNamed(name string, value preprocess.File) error {
 
 func (f *form) nameOf(of field, sample int) string {
 	if f.numbered {
-		return preprocess.FieldName(of.name, sample)
+		return fault.Numbered(of.name, sample)
 	}
 	return of.name
 }
@@ -168,8 +169,8 @@ var byteOrderMark = []byte("\uFEFF")
 // set takes an option or a parameter. Within the query, or within the body, a repeat extends a list.
 func (f *form) set(name string, value []byte) error {
 	const longest = 4 << 10
-	option := f.pipeline.Option(name)
-	if option == nil && !slices.Contains(f.parameters, name) {
+	declared := f.pipeline.Option(name)
+	if declared == nil && !slices.Contains(f.parameters, name) {
 		return f.unknown(name)
 	}
 	if len(value) > longest {
@@ -185,7 +186,7 @@ func (f *form) set(name string, value []byte) error {
 		return nil
 	}
 	earlier := &f.settings[f.layer+i].Value
-	if name == indexParameter || option != nil && option.Items != "" {
+	if name == indexParameter || declared != nil && declared.Items != "" {
 		joined := *earlier + "," + text
 		if len(joined) > longest {
 			return fault.At(name, fault.BadOption, "the list is too long")

@@ -35,7 +35,7 @@ func (f *form) readSample(r jsonReader, sample int) error {
 		if f.pipeline.Option(name) != nil {
 			advice = `Options hold for all samples: put it beside "samples"`
 		}
-		return fault.At(preprocess.FieldName(fault.Clip(name), sample), fault.UnknownField, "a sample has no such field. %s", advice)
+		return fault.At(fault.Numbered(fault.Clip(name), sample), fault.UnknownField, "a sample has no such field. %s", advice)
 	})
 }
 

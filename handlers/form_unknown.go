@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/preprocess"
+	"github.com/refprep/refprep/internal/option"
 )
 
 // usualMistakes answers the names that are too far from the right one for a suggestion by spelling.
@@ -23,13 +23,13 @@ func (f *form) unknown(name string) error {
 func (f *form) adviceOn(name string) string {
 	stem, number, dotted := strings.Cut(name, ".")
 	own, isOwn := f.field(stem)
-	ofASample := f.pipeline == preprocess.Images && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name })
+	ofASample := f.pipeline == option.Images && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name })
 	switch {
 	case name == "vocab" || name == "lowercase":
 		return "Only the operator can choose a vocabulary, in the file given to --profiles"
 	case isOwn && f.numbered:
 		return "Number each sample's fields from 0, as in " + f.nameOf(own, 0) + `, or in JSON list them under "samples"`
-	case f.pipeline == preprocess.Images && !f.numbered && (isOwn && dotted || name == "samples"):
+	case f.pipeline == option.Images && !f.numbered && (isOwn && dotted || name == "samples"):
 		return "For several samples, use /v1/batch"
 	case ofASample && f.textOnly():
 		return "This route takes expressions alone; for images, use /v1/preprocess"
@@ -48,7 +48,7 @@ func (f *form) adviceOn(name string) string {
 func (f *form) suggest(name string, known []string, nameOf func(field) string) string {
 	stem, _, _ := strings.Cut(name, ".")
 	if meant, isUsual := usualMistakes[stem]; isUsual && slices.Contains(f.fields, meant) {
-		return fault.Suggest(name, []string{nameOf(meant)})
+		return fault.DidYouMean(nameOf(meant))
 	}
 	for _, own := range f.fields {
 		known = append(known, nameOf(own))

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -64,6 +63,5 @@ func (s *Server) profileInPath(x *exchange, noun string) (*preprocess.Options, e
 }
 
 func noSuch(noun, name string, known []string) error {
-	return fault.New(fault.NotFound, "there is no %s %s. %s The %ss are %s",
-		noun, fault.Quote(name), fault.Suggest(name, known), noun, strings.Join(known, ", "))
+	return fault.New(fault.NotFound, "%s", fault.NoSuch(noun, name, known))
 }

@@ -6,34 +6,38 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
-var formatOfType = map[string]preprocess.Format{
-	"application/json":          preprocess.JSON,
-	"application/x-safetensors": preprocess.Safetensors,
-	"application/octet-stream":  preprocess.Safetensors,
-	"application/x-npz":         preprocess.NPZ,
-	"image/png":                 preprocess.PNG,
+var formatOfType = map[string]option.Format{
+	"application/json":          option.JSON,
+	"application/x-safetensors": option.Safetensors,
+	"application/octet-stream":  option.Safetensors,
+	"application/x-npz":         option.NPZ,
+	"image/png":                 option.PNG,
 }
 
 // options resolves a form's settings, and lets Accept choose the format if neither they nor their profile do.
 func (x *exchange) options(f *form) (*preprocess.Options, error) {
 	resolve := x.server.config.Profiles.Resolve
-	if f.pipeline == preprocess.Collation {
+	if f.pipeline == option.Collation {
 		resolve = preprocess.CollationOptions
 	}
 	options, err := resolve(f.settings...)
-	accepted := f.acceptedFormat(strings.Join(x.r.Header.Values("Accept"), ","))
-	if err != nil || options.Format() != preprocess.JSON || accepted == preprocess.JSON {
-		return options, err
+	if err != nil {
+		return nil, err
 	}
-	return resolve(slices.Insert(f.settings, 0, preprocess.Setting{Name: "format", Value: string(accepted)})...)
+	chosen := slices.ContainsFunc(f.settings, func(s option.Setting) bool { return s.Name == "format" && strings.TrimSpace(s.Value) != "" })
+	if !chosen && options.Format == option.JSON {
+		options.Format = f.acceptedFormat(strings.Join(x.r.Header.Values("Accept"), ","))
+	}
+	return options, nil
 }
 
 // acceptedFormat returns the format of the named type with the highest quality, the first among equals.
-func (s *schema) acceptedFormat(accept string) preprocess.Format {
-	best, bestQuality := preprocess.JSON, 0.0
+func (s *schema) acceptedFormat(accept string) option.Format {
+	best, bestQuality := option.JSON, 0.0
 	for entry := range strings.SplitSeq(accept, ",") {
 		mediaType, parameters, _ := mime.ParseMediaType(entry)
 		quality, err := strconv.ParseFloat(parameters["q"], 64)
@@ -41,8 +45,8 @@ func (s *schema) acceptedFormat(accept string) preprocess.Format {
 			quality = 1
 		}
 		format, ok := formatOfType[mediaType]
-		if format == preprocess.PNG { // Browsers name it whatever they ask for.
-			ok = s.pipeline == preprocess.Images && !s.textOnly()
+		if format == option.PNG { // Browsers name it whatever they ask for.
+			ok = s.pipeline == option.Images && !s.textOnly()
 		}
 		if ok && quality > bestQuality {
 			best, bestQuality = format, quality

@@ -10,6 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/geometry"
+	"github.com/refprep/refprep/internal/option"
+	"github.com/refprep/refprep/internal/preview"
 	"github.com/refprep/refprep/preprocess"
 	"github.com/refprep/refprep/tensor"
 )
@@ -21,14 +25,14 @@ const (
 	headerJSONLength   = "Inference-Header-Content-Length"
 )
 
-var contentTypes = map[preprocess.Format]string{
-	preprocess.JSON:        "application/json",
-	preprocess.Summary:     "application/json",
-	preprocess.Safetensors: "application/x-safetensors",
-	preprocess.NPZ:         "application/x-npz",
-	preprocess.OIP:         "application/octet-stream",
-	preprocess.OIPJSON:     "application/json",
-	preprocess.PNG:         "image/png",
+var contentTypes = map[option.Format]string{
+	option.JSON:        "application/json",
+	option.Summary:     "application/json",
+	option.Safetensors: "application/x-safetensors",
+	option.NPZ:         "application/x-npz",
+	option.OIP:         "application/octet-stream",
+	option.OIPJSON:     "application/json",
+	option.PNG:         "image/png",
 }
 
 // reply is an encoded result, ready to send.
@@ -54,12 +58,56 @@ func (r *reply) memory() int64 {
 	return bytes
 }
 
+// forReply turns a request's format into what the pipeline must make for it.
+func forReply(request preprocess.Request) preprocess.Request {
+	switch o := *request.Options; {
+	case o.Format == option.PNG:
+		request.Options = preview.Options(&o)
+	case o.Format.IsOIP():
+		if o.RepeatImages == "auto" {
+			o.RepeatImages = "true"
+		}
+		request.Options, request.ForModel = &o, true
+	}
+	return request
+}
+
+// checkFormat refuses tensors that the format cannot carry.
+func (j *job) checkFormat() error {
+	o := j.Options()
+	hasPixels := slices.ContainsFunc(j.Tensors(), func(t tensor.Tensor) bool { return o.SourceOf(t.Name) == option.PixelValues })
+	switch {
+	case o.Format == option.PNG && !hasPixels:
+		return fault.At("format", fault.BadOption, "png shows an image, and this request has none. Choose another format")
+	case o.Format == option.OIPJSON && o.DType == tensor.Float16 && hasPixels:
+		return fault.At("dtype", fault.BadOption, "model servers do not take float16 in JSON. Send format=oip, or dtype=float32")
+	}
+	return nil
+}
+
+// textBytes returns a bound on the size of a tensor's data as JSON.
+func textBytes(t tensor.Tensor, o *option.Set) int64 {
+	widest := tensor.MaxTextBytes(t.DType)
+	switch source := o.SourceOf(t.Name); {
+	case source == option.PixelValues && t.DType != tensor.Uint8:
+		widest = tensor.TextBytes(t.DType, 0)
+		for value := range o.Levels() {
+			widest = max(widest, tensor.TextBytes(t.DType, float64(value)))
+		}
+	case source == option.Masks || source == option.PixelMask:
+		widest = tensor.TextBytes(t.DType, 1)
+	case source == option.Label:
+		widest = tensor.TextBytes(t.DType, option.IgnoreLabel)
+	}
+	return int64(t.Len()) * int64(widest)
+}
+
 // isBinary reports whether the i-th tensor is sent as its own bytes.
 func (j *job) isBinary(i int) bool {
-	switch j.Options().Format() {
-	case preprocess.Safetensors, preprocess.NPZ, preprocess.OIP:
+	switch j.Options().Format {
+	case option.Safetensors, option.NPZ, option.OIP:
 		return true
-	case preprocess.JSON:
+	case option.JSON:
 		return j.inference != nil && j.inference.isBinary(i)
 	}
 	return false
@@ -67,17 +115,18 @@ func (j *job) isBinary(i int) bool {
 
 // replyBound returns the most bytes that the tensors take in the reply, and how many of those need a buffer of their own.
 func (j *job) replyBound() (size, buffered int64) {
-	switch j.Options().Format() {
-	case preprocess.Summary:
+	switch j.Options().Format {
+	case option.Summary:
 		return 0, 0
-	case preprocess.PNG:
-		return j.PreviewBytes(), 0 // The plan's memory has its buffer.
+	case option.PNG:
+		canvas := preview.SizeOf(j.Tensors()[0], j.Options())
+		return preview.FileBytes(canvas), preview.Memory(canvas)
 	}
 	for i, t := range j.Tensors() {
 		if j.isBinary(i) {
 			size += int64(t.Bytes())
 		} else {
-			buffered += j.TextBytes(i)
+			buffered += textBytes(t, j.Options())
 		}
 	}
 	size += buffered
@@ -89,21 +138,22 @@ func (j *job) replyBound() (size, buffered int64) {
 
 // encode takes over the result, and releases it on failure.
 func (j *job) encode(ctx context.Context, result *preprocess.Result) (_ *reply, err error) {
-	format := j.Options().Format()
+	format := j.Options().Format
 	r := &reply{result: result, header: map[string]string{"Content-Type": contentTypes[format]}}
 	result.Meta.Records = j.records
 	switch {
-	case format == preprocess.JSON && j.inference != nil:
+	case format == option.JSON && j.inference != nil:
 		err = j.encodeInference(ctx, r)
-	case format == preprocess.OIP:
+	case format == option.OIP:
 		err = j.encodeMessage(ctx, r, "inputs", map[string]any{"parameters": map[string]bool{"binary_data_output": true}})
-	case format == preprocess.OIPJSON:
+	case format == option.OIPJSON:
 		err = j.encodeMessage(ctx, r, "inputs", map[string]any{})
-	case format == preprocess.NPZ:
+	case format == option.NPZ:
 		r.body, err = tensor.EncodeNPZ(result.Tensors)
-	case format == preprocess.PNG:
+	case format == option.PNG:
 		var file []byte
-		file, err = result.Preview()
+		shape := result.Meta.Images[0].ResizedShape
+		file, err = preview.Input(ctx, result.Tensors, j.Options(), geometry.Size{Width: shape[1], Height: shape[0]})
 		r.body = tensor.Raw(file)
 	default:
 		r.body, err = j.encodeWithMeta(ctx, result)
@@ -120,10 +170,10 @@ func (j *job) encodeWithMeta(ctx context.Context, result *preprocess.Result) (*t
 	if err != nil {
 		return nil, err
 	}
-	switch j.Options().Format() {
-	case preprocess.Safetensors:
+	switch j.Options().Format {
+	case option.Safetensors:
 		return tensor.EncodeSafetensors(result.Tensors, meta)
-	case preprocess.Summary:
+	case option.Summary:
 		options, err := json.Marshal(j.Options())
 		if err != nil {
 			return nil, err
@@ -145,7 +195,7 @@ func (j *job) encodeMessage(ctx context.Context, r *reply, key string, envelope 
 	body, jsonLength, err := tensor.EncodeOIP(ctx, envelope, key, r.result.Tensors, binary)
 	r.body = body
 	if slices.Contains(binary, true) {
-		r.header["Content-Type"] = contentTypes[preprocess.OIP]
+		r.header["Content-Type"] = contentTypes[option.OIP]
 		r.header[headerJSONLength] = strconv.FormatInt(jsonLength, 10)
 	}
 	return err

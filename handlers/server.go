@@ -140,7 +140,7 @@ func (s *Server) notFound(x *exchange) error {
 	for _, route := range s.router.Routes() {
 		routes = append(routes, route.Pattern)
 	}
-	return fault.New(fault.NotFound, "there is no route %s. %s /docs lists them all",
+	return fault.New(fault.NotFound, "there is no route %s; /docs lists them all. %s",
 		fault.Quote(x.r.URL.Path), fault.Suggest(x.r.URL.Path, routes))
 }
 

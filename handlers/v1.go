@@ -3,6 +3,8 @@ package handlers
 import (
 	"context"
 
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -19,8 +21,11 @@ func (s *Server) planUpload(ctx context.Context, x *exchange, body []byte, takes
 	if err != nil {
 		return nil, err
 	}
+	if !takes.numbered && (len(samples) == 0 || samples[0].Image == nil) {
+		return nil, fault.At("image", fault.MissingField, "the image is missing. With curl, add -F image=@photo.jpg")
+	}
 	request := preprocess.Request{Samples: samples, Options: options, Batch: takes.numbered}
-	plan, err := preprocess.PlanImages(ctx, request, s.config.Limits)
+	plan, err := preprocess.PlanImages(ctx, forReply(request), s.config.Limits)
 	return &job{Plan: plan}, err
 }
 
@@ -29,11 +34,10 @@ func (s *Server) planTokenize(ctx context.Context, x *exchange, body []byte) (*j
 	if err != nil {
 		return nil, err
 	}
-	var expressions []string
-	if len(samples) > 0 {
-		expressions = samples[0].Expressions
+	if len(samples) == 0 || len(samples[0].Expressions) == 0 {
+		return nil, fault.At("expression", fault.MissingField, "there is no expression. With curl, add -d 'expression=the dog on the left'")
 	}
-	plan, err := preprocess.PlanText(ctx, expressions, options, s.config.Limits)
+	plan, err := preprocess.PlanText(ctx, samples[0].Expressions, options, s.config.Limits)
 	return &job{Plan: plan}, err
 }
 
@@ -51,7 +55,7 @@ func (s *Server) readSamples(x *exchange, body []byte, takes schema) ([]preproce
 }
 
 func (s *Server) planCollate(_ context.Context, x *exchange, body []byte) (*job, error) {
-	f, err := x.readForm(schema{fields: []field{featuresField, tokensField}, numbered: true, pipeline: preprocess.Collation}, body)
+	f, err := x.readForm(schema{fields: []field{featuresField, tokensField}, numbered: true, pipeline: option.Collation}, body)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 	"github.com/refprep/refprep/tensor"
 )
@@ -55,10 +56,10 @@ func (s *Server) planInference(ctx context.Context, x *exchange, body []byte) (*
 	if err != nil {
 		return nil, err
 	}
-	if options.Format() == preprocess.JSON {
+	if options.Format == option.JSON {
 		request.coding = requestedCoding(x.r)
 	}
-	plan, err := preprocess.PlanImages(ctx, preprocess.Request{Samples: samples, Options: options, Batch: true, ForModel: true}, s.config.Limits)
+	plan, err := preprocess.PlanImages(ctx, forReply(preprocess.Request{Samples: samples, Options: options, Batch: true, ForModel: true}), s.config.Limits)
 	return &job{Plan: plan, inference: &request.inference}, err
 }
 
@@ -73,16 +74,16 @@ func requestedCoding(r *http.Request) string {
 }
 
 func (s *Server) inferenceOptions(profile *preprocess.Options, request *inferenceReader) (*preprocess.Options, error) {
-	settings := []preprocess.Setting{{Name: "profile", Value: profile.Profile()}}
-	if !profile.Format().IsOIP() { // A v2 client could not read the others, so only a request can choose them.
-		settings = append(settings, preprocess.Setting{Name: "format", Value: string(preprocess.JSON)})
+	settings := []preprocess.Setting{{Name: "profile", Value: profile.Profile}}
+	if !profile.Format.IsOIP() { // A v2 client could not read the others, so only a request can choose them.
+		settings = append(settings, preprocess.Setting{Name: "format", Value: string(option.JSON)})
 	}
 	options, err := s.config.Profiles.Resolve(slices.Concat(settings, request.settings)...)
 	if err != nil {
 		return nil, err
 	}
-	if options.Profile() != profile.Profile() {
-		return nil, fault.At("profile", fault.BadOption, "under /v2 the model's name is the profile. Post to /v2/models/%s/infer", options.Profile())
+	if options.Profile != profile.Profile {
+		return nil, fault.At("profile", fault.BadOption, "under /v2 the model's name is the profile. Post to /v2/models/%s/infer", options.Profile)
 	}
 	if len(request.outputs) == 0 {
 		return options, nil
@@ -95,7 +96,7 @@ func (s *Server) inferenceOptions(profile *preprocess.Options, request *inferenc
 }
 
 func (j *job) encodeInference(ctx context.Context, r *reply) error {
-	envelope := map[string]any{"model_name": j.Options().Profile(), "model_version": modelVersion}
+	envelope := map[string]any{"model_name": j.Options().Profile, "model_version": modelVersion}
 	if err := j.encodeMessage(ctx, r, "outputs", envelope); err != nil || j.inference.coding == "" {
 		return err
 	}

@@ -13,9 +13,8 @@ import (
 
 // readMask returns 1 for each foreground pixel and 0 for the others, in the raster's own memory.
 // Training keeps only pixels equal to 255; this agrees on such masks, and also reads the kinds that training would empty.
-func (o *Options) readMask(ctx context.Context, raster *decode.Raster) ([]uint8, error) {
+func readMask(ctx context.Context, raster *decode.Raster, threshold int) ([]uint8, error) {
 	read := chooseReading(ctx, raster)
-	threshold := o.maskThreshold
 	var err error
 	if threshold == 0 {
 		threshold, err = findThreshold(ctx, raster, read)

@@ -42,7 +42,7 @@ func TestMaskRules(t *testing.T) {
 	} {
 		raster := tt.raster
 		raster.Width, raster.Height = len(raster.Pix)/raster.Channels/sampleBytes(&raster), 1
-		got, err := (&Options{maskThreshold: tt.threshold}).readMask(t.Context(), &raster)
+		got, err := readMask(t.Context(), &raster, tt.threshold)
 		if tt.want == "" {
 			if fault.CodeOf(err) != fault.BadMask || !strings.Contains(err.Error(), "label") {
 				t.Errorf("%s gave %v, %v", name, got, err)

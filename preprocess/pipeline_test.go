@@ -38,10 +38,14 @@ func (c *pythonCase) plan(ctx context.Context) (*Plan, error) {
 	case c.Route == "collate":
 		return PlanCollation(c.Sequences, options, DefaultLimits())
 	case c.Route == "tokenize":
-		c.Meta.Profile = options.Profile()
+		c.Meta.Profile = options.Profile
 		return PlanText(ctx, c.Expressions, options, DefaultLimits())
 	}
-	request := Request{Samples: c.Samples, Options: options, Batch: c.Route != "preprocess", ForModel: c.Route == "infer"}
+	forModel := options.Format.IsOIP() // The cases are requests to the server, which does this for a format.
+	if forModel && options.RepeatImages == "auto" {
+		options.RepeatImages = "true"
+	}
+	request := Request{Samples: c.Samples, Options: options, Batch: c.Route != "preprocess", ForModel: forModel || c.Route == "infer"}
 	return PlanImages(ctx, request, DefaultLimits())
 }
 
@@ -62,18 +66,18 @@ func TestTensorsEqualThoseOfPython(t *testing.T) {
 	for i, c := range cases {
 		t.Run(fmt.Sprint(i, c.Route), func(t *testing.T) {
 			// The second run is in parallel, into the buffers that the first left dirty.
-			for _, lender := range []Lender{nil, make(spareWorkers, 2)} {
-				c.check(t, lender)
+			for _, idle := range []IdleWorkers{nil, make(spareWorkers, 2)} {
+				c.check(t, idle)
 			}
 		})
 	}
 }
 
-func (c *pythonCase) check(t *testing.T, lender Lender) {
+func (c *pythonCase) check(t *testing.T, idle IdleWorkers) {
 	plan, err := c.plan(t.Context())
 	var result *Result
 	if err == nil {
-		result, err = plan.Run(t.Context(), lender)
+		result, err = plan.Run(t.Context(), idle)
 	}
 	if fault.CodeOf(err) != c.Code {
 		t.Fatalf("%v: got the error %v, want %q", c.Settings, err, c.Code)
@@ -89,6 +93,7 @@ func (c *pythonCase) check(t *testing.T, lender Lender) {
 	if !reflect.DeepEqual(got, c.Tensors) {
 		t.Errorf("%v:\ngot  %v\nwant %v", c.Settings, got, c.Tensors)
 	}
+	result.Meta.Warnings = nil // Python gives none.
 	if got, want := jsonOf(t, result.Meta), jsonOf(t, c.Meta); got != want {
 		t.Errorf("meta is %s\nwant %s", got, want)
 	}

@@ -1,8 +1,3 @@
-// Package preprocess turns images, expressions, masks, labels and boxes into the tensors that a
-// model was trained on, equal to the Python pipelines to the bit. It knows nothing of HTTP.
-//
-// Work has two steps. A Plan reads only headers, options and text, and knows every output's shape and
-// the memory needed. Plan.Run decodes and fills the tensors. Process does both for one sample.
 package preprocess
 
 import (
@@ -11,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/refprep/refprep/internal/collate"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tensor"
 )
-
-// Error is a refusal of bad input. Its Code is one of those in the HTTP API.
-type Error = fault.Error
 
 // Process runs one sample with a built-in profile and the default limits.
 func Process(ctx context.Context, sample Sample, settings ...Setting) (*Result, error) {
@@ -35,24 +29,41 @@ func Process(ctx context.Context, sample Sample, settings ...Setting) (*Result, 
 type Plan struct {
 	options *Options
 	meta    Meta
-	// offered has each tensor that the request can give, under its own name and without data.
-	offered []offer
-	outputs []output
+	// available has each tensor that the request can give, under its own name and without data.
+	available []tensor.Tensor
+	outputs   []option.Output
 	// tasks are independent of each other, and may run at once.
 	tasks []task
 	// finish, if not nil, runs after the tasks.
 	finish func(buffers)
-	// extraMemory is what meta and a preview take.
-	extraMemory int64
-}
+	// metaMemory is what meta takes.
+	metaMemory int64
 
-type offer struct {
-	tensor.Tensor
-	onRequest bool
+	// A batch goes on after a sample is refused, to find the others at fault.
+	batch   bool
+	refused sampleFaults
 }
 
 // buffers holds the data of each tensor that is wanted, by its own name. It starts out dirty.
 type buffers map[string][]byte
+
+// PlanCollation plans one padded batch from sequences of unequal length, as Clotho's clotho_collate_fn makes it.
+func PlanCollation(sequences []Sequence, options *Options, limits Limits) (_ *Plan, err error) {
+	if err := checkOptions(options, option.Collation); err != nil {
+		return nil, err
+	}
+	p := &Plan{options: options, finish: func(b buffers) { collate.Fill(b, sequences, options) }}
+	if p.available, err = collate.Tensors(sequences, options); err != nil {
+		return nil, err
+	}
+	if err := limits.CheckSamples(len(sequences)); err != nil {
+		return nil, err
+	}
+	for _, t := range p.available {
+		p.outputs = append(p.outputs, option.Output{Source: t.Name, Name: t.Name})
+	}
+	return p.complete(&limits)
+}
 
 // Options returns the options in force.
 func (p *Plan) Options() *Options { return p.options }
@@ -61,8 +72,8 @@ func (p *Plan) Options() *Options { return p.options }
 func (p *Plan) Tensors() []tensor.Tensor {
 	tensors := make([]tensor.Tensor, len(p.outputs))
 	for i, entry := range p.outputs {
-		tensors[i] = p.offerOf(entry.source).Tensor
-		tensors[i].Name = entry.name
+		tensors[i] = p.available[slices.IndexFunc(p.available, func(t tensor.Tensor) bool { return t.Name == entry.Source })]
+		tensors[i].Name = entry.Name
 	}
 	return tensors
 }
@@ -70,9 +81,9 @@ func (p *Plan) Tensors() []tensor.Tensor {
 // Memory returns the most bytes that Run takes on one worker, the result included.
 func (p *Plan) Memory() int64 {
 	// In floating point, because a shape that is not yet checked can overflow any integer.
-	total := float64(p.extraMemory + p.taskMemory())
-	for _, t := range p.offered {
-		if p.wants(t.Name) {
+	total := float64(p.metaMemory + p.taskMemory())
+	for _, t := range p.available {
+		if slices.ContainsFunc(p.outputs, func(entry option.Output) bool { return entry.Source == t.Name }) {
 			bytes := float64(t.DType.Size())
 			for _, side := range t.Shape {
 				bytes *= float64(side)
@@ -83,24 +94,6 @@ func (p *Plan) Memory() int64 {
 	return int64(math.Min(total, 1<<62))
 }
 
-// TextBytes returns a bound on the size of the i-th of Tensors as JSON data.
-func (p *Plan) TextBytes(i int) int64 {
-	t := p.offerOf(p.outputs[i].source)
-	widest := tensor.MaxTextBytes(t.DType)
-	switch {
-	case t.Name == pixelValues && t.DType != tensor.Uint8:
-		widest = tensor.TextBytes(t.DType, 0)
-		for value := range p.options.levels() {
-			widest = max(widest, tensor.TextBytes(t.DType, float64(value)))
-		}
-	case t.Name == masks || t.Name == pixelMask:
-		widest = tensor.TextBytes(t.DType, 1)
-	case t.Name == label:
-		widest = tensor.TextBytes(t.DType, ignoreLabel)
-	}
-	return int64(t.Len()) * int64(widest)
-}
-
 func (p *Plan) taskMemory() (most int64) {
 	for _, t := range p.tasks {
 		most = max(most, t.memory)
@@ -108,45 +101,34 @@ func (p *Plan) taskMemory() (most int64) {
 	return most
 }
 
-func (p *Plan) offerOf(name string) *offer {
-	if i := slices.IndexFunc(p.offered, func(o offer) bool { return o.Name == name }); i >= 0 {
-		return &p.offered[i]
+// listTensors finds the tensors that follow from a request's inputs, and those of them that it gives by default.
+func (p *Plan) listTensors(e option.Extents, has map[option.Input]bool, forModel bool) {
+	for _, kind := range option.TensorKinds {
+		if !has[kind.Needs] {
+			continue
+		}
+		p.available = append(p.available, kind.Tensor(p.options, e))
+		if onRequest := kind.OnRequest || forModel && kind.Name == option.SampleIndex; !onRequest {
+			p.outputs = append(p.outputs, option.Output{Source: kind.Name, Name: kind.Name})
+		}
 	}
-	return nil
 }
 
-func (p *Plan) wants(source string) bool {
-	return slices.ContainsFunc(p.outputs, func(entry output) bool { return entry.source == source })
-}
-
-// complete settles which tensors the reply has, and refuses a plan that cannot run.
+// complete applies the outputs option, and refuses a plan that cannot run.
 func (p *Plan) complete(limits *Limits) (*Plan, error) {
 	var names []string
-	for _, t := range p.offered {
+	for _, t := range p.available {
 		names = append(names, t.Name)
 	}
-	for _, entry := range p.options.outputs {
-		if !slices.Contains(names, entry.source) {
-			return nil, fault.At("outputs", fault.BadOption,
+	for _, entry := range p.options.Outputs {
+		if !slices.Contains(names, entry.Source) {
+			return nil, fault.At("outputs", BadOption,
 				"this request has no %s, which needs %s. Send that, or set outputs (a profile may have set it) to some of %s",
-				entry.source, kindOf(entry.source).needs, strings.Join(names, ", "))
+				entry.Source, option.KindOf(entry.Source).Needs, strings.Join(names, ", "))
 		}
 	}
-	p.outputs = p.options.outputs
-	if len(p.outputs) == 0 || p.options.format == PNG { // A preview draws all there is.
-		p.outputs = nil
-		for _, t := range p.offered {
-			if !t.onRequest {
-				p.outputs = append(p.outputs, output{t.Name, t.Name})
-			}
-		}
-	}
-	if p.options.format == PNG && !p.wants(pixelValues) {
-		return nil, fault.At("format", fault.BadOption, "png shows an image, and this request has none. Choose another format")
-	}
-	if p.options.format == OIPJSON && p.options.dtype == tensor.Float16 && p.wants(pixelValues) {
-		return nil, fault.At("dtype", fault.BadOption,
-			"model servers do not take float16 in JSON. Send format=oip, or dtype=float32")
+	if len(p.options.Outputs) > 0 {
+		p.outputs = p.options.Outputs
 	}
 	if err := limits.CheckMemory(p.Memory()); err != nil {
 		return nil, err

@@ -14,7 +14,6 @@ type Result struct {
 	// Stages has the time spent on each kind of work, summed over samples.
 	Stages []Stage
 
-	options *Options
 	buffers buffers
 }
 
@@ -39,6 +38,8 @@ type Meta struct {
 	Norm        *NormMeta        `json:"img_norm_cfg,omitempty"`
 	Images      []ImageMeta      `json:"images,omitempty"`
 	Expressions []ExpressionMeta `json:"expressions,omitempty"`
+	// Warnings is empty if there is nothing to tell.
+	Warnings []Warning `json:"warnings"`
 	// Records is for the caller: the small fields of the dataset records that the samples came from.
 	Records []any `json:"records,omitempty"`
 }
@@ -57,18 +58,30 @@ type ImageMeta struct {
 	Format   string `json:"format"`
 	// Orientation is the EXIF orientation that was applied.
 	Orientation int `json:"orientation"`
-	// Exact is false for HEIC and AVIF, whose decoders do not agree to the bit.
+	// Exact is set if the pixels are those of the chosen decoder. It is not for HEIC and AVIF, whose decoders do not agree to the bit.
 	Exact        bool   `json:"exact"`
 	Flip         bool   `json:"flip"`
 	UprightShape [3]int `json:"ori_shape"`
+	// ResizedShape is that of the model's input without its padding.
 	ResizedShape [3]int `json:"img_shape"`
 	PaddedShape  [3]int `json:"pad_shape"`
 	// ScaleFactor multiplies a box's x1, y1, x2, y2.
 	ScaleFactor [4]float32 `json:"scale_factor"`
+	// Window is x1, y1, x2, y2 of the area that the model's input shows, in pixels of the upright image.
+	// Only a crop or a letterbox sets it, and it reaches past the image where they add a border.
+	Window *[4]float64 `json:"window,omitempty"`
 }
 
 // ExpressionMeta has one expression's tokens, without padding.
 type ExpressionMeta struct {
 	Tokens    []string `json:"tokens"`
 	Truncated bool     `json:"truncated"`
+}
+
+// Warning tells of something in the input that the caller may not know, and that shapes the tensors.
+type Warning struct {
+	// Code is transparency_dropped, stray_bytes, unknown_words, empty_mask or box_outside.
+	Code   string `json:"code"`
+	Field  string `json:"field"`
+	Detail string `json:"detail"`
 }

@@ -4,27 +4,30 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/pool"
 )
 
-// Lender lends a running plan the workers that would otherwise be idle.
-type Lender interface {
+// IdleWorkers lets a running plan use cores that have nothing else to do.
+type IdleWorkers interface {
 	// Borrow takes a worker and that many bytes if both are free. It never waits.
 	Borrow(memory int64) (giveBack func(), ok bool)
 }
 
-type noLender struct{}
+type noWorkers struct{}
 
-func (noLender) Borrow(int64) (func(), bool) { return nil, false }
+func (noWorkers) Borrow(int64) (func(), bool) { return nil, false }
 
 // task fills its own part of the buffers.
 type task struct {
+	sample int
 	memory int64
-	run    func(ctx context.Context, r *run) error
+	run    func(ctx context.Context, w *worker) error
 }
 
 type stage int
@@ -37,32 +40,27 @@ const (
 
 var stageNames = [...]string{decoding: "decode", resizing: "resize", masking: "masks"}
 
-// run is one execution of a plan.
-type run struct {
+// worker is what one task works with, and what it reports.
+type worker struct {
 	buffers buffers
-	lender  Lender
-	spent   [len(stageNames)]atomic.Int64
+	idle    IdleWorkers
 
-	tasks      []task
-	taskMemory int64
-	errs       []error // By task.
-	next       atomic.Int64
-	helpers    sync.WaitGroup
+	spent    [len(stageNames)]time.Duration
+	warnings []Warning
+	err      error
 }
 
-// Run fills the tensors. With a nil lender it uses only the calling goroutine.
-func (p *Plan) Run(ctx context.Context, lender Lender) (*Result, error) {
-	if lender == nil {
-		lender = noLender{}
+func (w *worker) warn(code, field, detail string) {
+	w.warnings = append(w.warnings, Warning{code, field, detail})
+}
+
+// Run fills the tensors. If idle is nil, it uses only the calling goroutine.
+func (p *Plan) Run(ctx context.Context, idle IdleWorkers) (*Result, error) {
+	if idle == nil {
+		idle = noWorkers{}
 	}
-	result := &Result{Tensors: p.Tensors(), Meta: p.meta, options: p.options, buffers: buffers{}}
-	for i, entry := range p.outputs {
-		if _, allocated := result.buffers[entry.source]; !allocated {
-			result.buffers[entry.source] = pool.Get(result.Tensors[i].Bytes())
-		}
-		result.Tensors[i].Data = result.buffers[entry.source]
-	}
-	r := &run{buffers: result.buffers, lender: lender, tasks: p.tasks, taskMemory: p.taskMemory(), errs: make([]error, len(p.tasks))}
+	result := p.newResult()
+	r := &run{Plan: p, idle: idle, mostMemory: p.taskMemory(), workers: slices.Repeat([]worker{{buffers: result.buffers, idle: idle}}, len(p.tasks))}
 	if err := r.all(ctx); err != nil {
 		result.Release()
 		return nil, err
@@ -70,15 +68,52 @@ func (p *Plan) Run(ctx context.Context, lender Lender) (*Result, error) {
 	if p.finish != nil {
 		p.finish(result.buffers)
 	}
-	for s, name := range stageNames {
-		if spent := r.spent[s].Load(); spent > 0 {
-			result.Stages = append(result.Stages, Stage{name, time.Duration(spent)})
-		}
-	}
+	result.collect(r.workers)
 	return result, nil
 }
 
-// all runs the tasks, and returns the error of the earliest that failed, whatever the timing.
+func (p *Plan) newResult() *Result {
+	result := &Result{Tensors: p.Tensors(), Meta: p.meta, buffers: buffers{}}
+	result.Meta.Warnings = append([]Warning{}, p.meta.Warnings...)
+	if len(p.refused) > 0 { // The tasks then only check their files.
+		return result
+	}
+	for i, entry := range p.outputs {
+		if _, allocated := result.buffers[entry.Source]; !allocated {
+			result.buffers[entry.Source] = pool.Get(result.Tensors[i].Bytes())
+		}
+		result.Tensors[i].Data = result.buffers[entry.Source]
+	}
+	return result
+}
+
+// collect adds the tasks' warnings and times.
+func (r *Result) collect(workers []worker) {
+	var spent [len(stageNames)]time.Duration
+	for _, w := range workers {
+		r.Meta.Warnings = append(r.Meta.Warnings, w.warnings...)
+		for s := range spent {
+			spent[s] += w.spent[s]
+		}
+	}
+	for s, name := range stageNames {
+		if spent[s] > 0 {
+			r.Stages = append(r.Stages, Stage{name, spent[s]})
+		}
+	}
+}
+
+// run is one execution of a plan.
+type run struct {
+	*Plan
+	idle       IdleWorkers
+	mostMemory int64    // Of any task.
+	workers    []worker // By task.
+	next       atomic.Int64
+	helpers    sync.WaitGroup
+}
+
+// all runs the tasks. Its error follows their order, whatever the timing.
 func (r *run) all(ctx context.Context) error {
 	for {
 		i, ok := r.take()
@@ -89,12 +124,13 @@ func (r *run) all(ctx context.Context) error {
 		r.do(ctx, i)
 	}
 	r.helpers.Wait()
-	for _, err := range r.errs {
-		if err != nil {
-			return err
+	refused := slices.Clone(r.refused)
+	for i, w := range r.workers {
+		if w.err != nil && (!r.batch || !refused.add(r.tasks[i].sample, w.err)) {
+			return w.err
 		}
 	}
-	return nil
+	return refused.err()
 }
 
 func (r *run) take() (int, bool) {
@@ -105,7 +141,7 @@ func (r *run) take() (int, bool) {
 // recruit starts waiting tasks on idle workers. Each is borrowed for one task, so that other requests get their turn.
 func (r *run) recruit(ctx context.Context) {
 	for int(r.next.Load()) < len(r.tasks) {
-		giveBack, ok := r.lender.Borrow(r.taskMemory)
+		giveBack, ok := r.idle.Borrow(r.mostMemory)
 		if !ok {
 			return
 		}
@@ -123,26 +159,25 @@ func (r *run) recruit(ctx context.Context) {
 }
 
 func (r *run) do(ctx context.Context, i int) {
+	w := &r.workers[i]
 	defer func() {
 		if cause := recover(); cause != nil { // On a helper's goroutine it would end the process.
-			r.errs[i] = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			w.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		if r.errs[i] != nil {
+		if w.err != nil && (!r.batch || fault.CodeOf(w.err) == fault.Internal) {
 			r.next.Store(int64(len(r.tasks)))
 		}
 	}()
-	if r.errs[i] = ctx.Err(); r.errs[i] == nil {
-		r.errs[i] = r.tasks[i].run(ctx, r)
+	if w.err = ctx.Err(); w.err == nil {
+		w.err = r.tasks[i].run(ctx, w)
 	}
 }
 
 // hasIdleWorker reports whether a second core is free now, without keeping it from a request that comes later.
-func (r *run) hasIdleWorker() bool {
-	giveBack, ok := r.lender.Borrow(0)
+func (w *worker) hasIdleWorker() bool {
+	giveBack, ok := w.idle.Borrow(0)
 	if ok {
 		giveBack()
 	}
 	return ok
 }
-
-func (r *run) spend(s stage, time time.Duration) { r.spent[s].Add(int64(time)) }

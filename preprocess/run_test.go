@@ -23,7 +23,7 @@ func (s spareWorkers) Borrow(int64) (func(), bool) {
 func planOf(steps ...func() error) *Plan {
 	plan := &Plan{}
 	for _, step := range steps {
-		plan.tasks = append(plan.tasks, task{run: func(context.Context, *run) error { return step() }})
+		plan.tasks = append(plan.tasks, task{run: func(context.Context, *worker) error { return step() }})
 	}
 	return plan
 }
@@ -45,9 +45,9 @@ func TestEveryTaskRunsOnceAndWorkersReturn(t *testing.T) {
 	for i := range ran {
 		steps = append(steps, func() error { ran[i].Add(1); return nil })
 	}
-	lender := make(spareWorkers, 3)
-	if _, err := planOf(steps...).Run(t.Context(), lender); err != nil || len(lender) != 0 {
-		t.Errorf("got %v with %d workers still borrowed", err, len(lender))
+	idle := make(spareWorkers, 3)
+	if _, err := planOf(steps...).Run(t.Context(), idle); err != nil || len(idle) != 0 {
+		t.Errorf("got %v with %d workers still borrowed", err, len(idle))
 	}
 	for i := range ran {
 		if n := ran[i].Load(); n != 1 {

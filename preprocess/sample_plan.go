@@ -1,118 +1,85 @@
 package preprocess
 
 import (
-	"errors"
-	"fmt"
+	"context"
 
 	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/geometry"
 )
 
-// samplePlan is one sample with its headers read and its sizes known.
+// samplePlan is one sample with its headers read and its geometry known.
 type samplePlan struct {
 	options  *Options
 	index    int
 	filename string
 	image    *decode.Image
-	masks    []*decode.Image
-	label    *decode.Image
+	geometry geometry.Geometry
+	masks    []annotation
+	label    *annotation
 	boxes    []Box // Already moved.
-
-	orientation              int
-	upright, resized, padded size
-	factors                  [4]float32
+	warnings []Warning
 	// The sample fills this many rows of each tensor, from row on.
 	row, copies int
 }
 
-func (p *imagePlan) planSample(i int, sample Sample) (_ *samplePlan, err error) {
-	s := &samplePlan{options: p.options, index: i, filename: sample.Image.Name}
-	if s.image, err = p.open(sample.Image); err != nil {
-		return nil, fault.In(p.field("image", i), err)
+func (p *imagePlan) planSample(ctx context.Context, i int, sample Sample) (_ *samplePlan, err error) {
+	if sample.Image == nil {
+		return nil, errNoImage(p.request.field("image", i))
 	}
-	if err := s.measure(p.limits); err != nil {
+	s := &samplePlan{options: p.options, index: i, filename: sample.Image.Name}
+	if s.image, err = p.open(ctx, sample.Image); err != nil {
+		return nil, fault.In(p.request.field("image", i), err)
+	}
+	if s.geometry, err = p.options.Geometry(sizeOf(s.image), s.image.Orientation, p.limits); err != nil {
 		return nil, err
 	}
-	s.masks = make([]*decode.Image, len(sample.Masks))
+	s.masks = make([]annotation, len(sample.Masks))
 	for k := range sample.Masks {
-		if s.masks[k], err = p.openPlane(s, &sample.Masks[k], fault.BadMask); err != nil {
+		if s.masks[k], err = p.openMask(ctx, s, &sample.Masks[k]); err != nil {
 			return nil, p.inMask(s, k, err)
 		}
 	}
 	if sample.Label != nil {
-		if s.label, err = p.openPlane(s, sample.Label, fault.BadLabel); err != nil {
-			return nil, fault.In(p.field("label", i), err)
+		if s.label, err = p.openLabel(ctx, s, sample.Label); err != nil {
+			return nil, fault.In(p.request.field("label", i), err)
 		}
 	}
-	s.boxes, err = p.options.moveBoxes(sample.Boxes, s.factors, s.resized)
-	return s, fault.In(p.field("boxes", i), err)
+	return s, s.planBoxes(sample.Boxes, p.request.field("boxes", i))
 }
 
-func (s *samplePlan) measure(limits *Limits) error {
-	o := s.options
-	s.orientation, s.upright = 1, size{s.image.Width, s.image.Height}
-	if o.autoOrient {
-		s.orientation = s.image.Orientation
-	}
-	if s.orientation >= 5 {
-		s.upright = size{s.image.Height, s.image.Width}
-	}
-	s.resized, s.factors = o.scale(s.upright)
-	s.padded = o.pad(s.resized)
-	if o.size == (size{}) {
-		return nil
-	}
-	if err := limits.checkOutput("size", s.resized); err != nil {
-		return err
-	}
-	return limits.checkOutput("pad_multiple", s.padded)
-}
-
-// openPlane opens a mask or label, and refuses it with code if it cannot belong to the sample's image.
-func (p *imagePlan) openPlane(s *samplePlan, file *File, code fault.Code) (*decode.Image, error) {
-	plane, err := p.open(file)
+// open reads a file's header and counts its pixels against the limits.
+func (p *imagePlan) open(ctx context.Context, file *File) (*decode.Image, error) {
+	image, err := decode.Open(file.Data, p.limits.JPEGScans)
 	if err != nil {
 		return nil, err
 	}
-	if code == fault.BadLabel && !plane.Lossless {
-		return nil, fault.New(code, "this %s file is lossy, which changes class numbers. %s", plane.Format, labelAdvice)
-	}
-	if got := (size{plane.Width, plane.Height}); got != s.upright {
-		advice := "Send it at the image's size"
-		if (size{got.height, got.width}) == s.upright && s.image.Orientation >= 5 {
-			advice = fmt.Sprintf("The image has EXIF orientation %d: turn this file to match, or send auto_orient=%t",
-				s.image.Orientation, !s.options.autoOrient)
-		}
-		return nil, fault.New(code, "it is %v pixels, and the image is %v. %s", got, s.upright, advice)
-	}
-	return plane, nil
+	return image, p.count(sizeOf(image))
 }
 
-// inMask blames a sample's k-th mask.
-func (p *imagePlan) inMask(s *samplePlan, k int, err error) error {
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && len(s.masks) > 1 {
-		err = fault.New(refusal.Code, "number %d of %d: %s", k+1, len(s.masks), refusal.Message)
+func (p *imagePlan) count(size geometry.Size) error {
+	if err := p.limits.CheckImage(size); err != nil {
+		return err
 	}
-	return fault.In(p.field("mask", s.index), err)
+	p.pixels += int64(size.Width) * int64(size.Height)
+	return p.limits.CheckRequestPixels(p.pixels)
 }
 
-// resizesPlanes reports whether masks and label follow the image. In a preview they must, to be drawn over it.
-func (s *samplePlan) resizesPlanes() bool {
-	return s.options.resizeMask || s.options.format == PNG
-}
-
-// planeSize returns the size of a mask or label in its tensor, before the batch pads it.
-func (s *samplePlan) planeSize() size {
-	if s.resizesPlanes() {
-		return s.padded
-	}
-	return s.upright
+func sizeOf(image *decode.Image) geometry.Size {
+	return geometry.Size{Width: image.Width, Height: image.Height}
 }
 
 func (s *samplePlan) meta() ImageMeta {
-	return ImageMeta{
-		Filename: s.filename, Format: string(s.image.Format), Orientation: s.orientation, Exact: s.image.Exact,
-		Flip: s.options.flip, UprightShape: s.upright.shape(), ResizedShape: s.resized.shape(), PaddedShape: s.padded.shape(),
-		ScaleFactor: s.factors,
+	g := s.geometry
+	shape := func(s geometry.Size) [3]int { return [3]int{s.Height, s.Width, 3} }
+	x, y := g.Scale()
+	meta := ImageMeta{
+		Filename: s.filename, Format: string(s.image.Format), Exact: s.image.Exact, Orientation: g.Orientation, Flip: g.Has(geometry.Flip),
+		UprightShape: shape(g.Upright()), ResizedShape: shape(g.Unpadded()), PaddedShape: shape(g.Padded()),
+		ScaleFactor: [4]float32{float32(x), float32(y), float32(x), float32(y)},
 	}
+	if g.Has(geometry.Crop) || g.Has(geometry.Letterbox) {
+		meta.Window = new(g.RestoreBox([4]float64{0, 0, float64(g.Unpadded().Width), float64(g.Unpadded().Height)}))
+	}
+	return meta
 }

@@ -4,6 +4,8 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 )
 
 // Code is the stable name of a kind of refusal.
@@ -39,7 +41,18 @@ type Error struct {
 	Field string
 	// Message says what was wrong and what to send instead.
 	Message string
+	// Samples lists the first fault of each sample at fault, in order, if the request was a batch.
+	Samples []SampleError
 }
+
+// SampleError is the refusal of one sample of a batch.
+type SampleError struct {
+	Sample int
+	*Error
+}
+
+// Numbered returns the name of a field in a batch, such as image.2.
+func Numbered(field string, sample int) string { return field + "." + strconv.Itoa(sample) }
 
 func (e *Error) Error() string {
 	if e.Field == "" {
@@ -55,7 +68,7 @@ func New(code Code, format string, args ...any) error {
 
 // At returns a refusal that blames field.
 func At(field string, code Code, format string, args ...any) error {
-	return &Error{Code: code, Field: field, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Field: field, Message: strings.TrimSpace(fmt.Sprintf(format, args...))}
 }
 
 // In blames field for a refusal that names none yet. Other errors, and nil, pass through.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -20,9 +21,9 @@ func main() {
 	images, err := preprocess.BuiltInProfiles().Resolve()
 	check(err)
 	replaceGenerated("openapi.yaml",
-		schema("Options", preprocess.Images, images)+schema("CollationOptions", preprocess.Collation, collation))
+		schema("Options", option.Images, images)+schema("CollationOptions", option.Collation, collation))
 	replaceGenerated("docs/api.md",
-		table(preprocess.Images)+"\n`/v1/collate` has its own:\n\n"+table(preprocess.Collation))
+		table(option.Images)+"\n`/v1/collate` has its own:\n\n"+table(option.Collation))
 }
 
 func check(err error) {
@@ -44,7 +45,7 @@ func replaceGenerated(path, text string) {
 }
 
 // schema returns a component with one line of JSON, which is YAML too, for each option.
-func schema(name string, pipeline preprocess.Pipeline, defaults *preprocess.Options) string {
+func schema(name string, pipeline option.Pipeline, defaults *preprocess.Options) string {
 	var values map[string]any
 	encoded, err := json.Marshal(defaults)
 	check(err)
@@ -52,43 +53,43 @@ func schema(name string, pipeline preprocess.Pipeline, defaults *preprocess.Opti
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "    %s:\n      type: object\n      properties:\n", name)
-	for order, option := range pipeline.Options() {
-		s := schemaOf(option)
+	for order, declared := range pipeline.Options() {
+		s := schemaOf(declared)
 		// Not "default": generated clients would send it, and so override the profile.
-		s.Extensions = map[string]any{"x-default": values[option.Name], "x-group": option.Group, "x-order": order}
+		s.Extensions = map[string]any{"x-default": values[declared.Name], "x-group": declared.Group, "x-order": order}
 		line, err := json.Marshal(s)
 		check(err)
-		fmt.Fprintf(&text, "        %s: %s\n", option.Name, line)
+		fmt.Fprintf(&text, "        %s: %s\n", declared.Name, line)
 	}
 	return text.String()
 }
 
-func schemaOf(option preprocess.Option) *openapi3.Schema {
-	s := &openapi3.Schema{Type: &openapi3.Types{option.Type}, Description: option.Help}
-	switch option.Type {
+func schemaOf(declared option.Option) *openapi3.Schema {
+	s := &openapi3.Schema{Type: &openapi3.Types{declared.Type}, Description: declared.Help}
+	switch declared.Type {
 	case openapi3.TypeInteger:
-		s.WithMin(float64(option.Min)).WithMax(float64(option.Max))
+		s.WithMin(float64(declared.Min)).WithMax(float64(declared.Max))
 	case openapi3.TypeArray:
-		s.WithItems(&openapi3.Schema{Type: &openapi3.Types{option.Items}})
+		s.WithItems(&openapi3.Schema{Type: &openapi3.Types{declared.Items}})
 	}
-	for _, choice := range option.Choices {
+	for _, choice := range declared.Choices {
 		s.Enum = append(s.Enum, choice)
 	}
 	return s
 }
 
-func table(pipeline preprocess.Pipeline) string {
+func table(pipeline option.Pipeline) string {
 	var text strings.Builder
 	text.WriteString("| option | default | meaning |\n|---|---|---|\n")
-	for _, option := range pipeline.Options() {
-		meaning, value := option.Help, ""
-		if option.Default != "" {
-			value = "`" + option.Default + "`"
+	for _, declared := range pipeline.Options() {
+		meaning, value := declared.Help, ""
+		if declared.Default != "" {
+			value = "`" + declared.Default + "`"
 		}
-		if len(option.Choices) > 0 {
-			meaning += " One of `" + strings.Join(option.Choices, "`, `") + "`."
+		if len(declared.Choices) > 0 {
+			meaning += " One of `" + strings.Join(declared.Choices, "`, `") + "`."
 		}
-		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", option.Name, value, meaning)
+		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", declared.Name, value, meaning)
 	}
 	return text.String()
 }

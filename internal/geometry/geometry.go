@@ -99,6 +99,13 @@ func (g Geometry) Pad(least Size, multiple int) Geometry {
 	return g.then(Pad, Size{roundUp(to.Width), roundUp(to.Height)}, unscaled, [2]float64{})
 }
 
+// SplitUpright returns the Orient step alone, and the way on from the upright image.
+func (g Geometry) SplitUpright() (orient, rest Geometry) {
+	rest = New(g.Upright(), 1)
+	rest.Steps = append(rest.Steps, g.Steps[1:]...)
+	return New(g.Stored, g.Orientation), rest
+}
+
 // Step returns the step of a kind, if there is one.
 func (g Geometry) Step(kind Kind) (Step, bool) {
 	for _, step := range g.Steps {

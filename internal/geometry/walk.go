@@ -5,6 +5,15 @@ import "slices"
 // Box is x1, y1, x2, y2.
 type Box = [4]float32
 
+// Scale returns the factors by which MoveBox multiplies x and y.
+func (g Geometry) Scale() (x, y float64) {
+	x, y = 1, 1
+	for _, step := range g.Steps {
+		x, y = x*step.Scale[0], y*step.Scale[1]
+	}
+	return x, y
+}
+
 // MoveBox takes a box on the upright photo to the model's input, and clips it to the photo there.
 // It works in float32, and mirrors x to W - x - 1, as mmdetection's BboxTransform does.
 func (g Geometry) MoveBox(box Box) Box {

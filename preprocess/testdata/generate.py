@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parents[1] / "tests"))
+sys.path.insert(0, str(HERE.parents[1] / "tests" / "python"))
 
 from cases import Case, random_case  # noqa: E402
 from inputs import Picture, random_picture  # noqa: E402

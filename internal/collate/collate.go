@@ -1,4 +1,6 @@
-package preprocess
+// Package collate pads sequences of unequal length into one batch, as Clotho's clotho_collate_fn does.
+// It knows nothing of images or of where its tensors go.
+package collate
 
 import (
 	"cmp"
@@ -6,41 +8,39 @@ import (
 	"slices"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tensor"
 )
 
-// The tensors of a collation.
-const (
-	features = "features"
-	tokens   = "tokens"
-	lengths  = "lengths"
-	order    = "order"
-)
-
-// PlanCollation plans one padded batch from sequences of unequal length, as Clotho's clotho_collate_fn makes it.
-// The options come from CollationOptions.
-func PlanCollation(sequences []Sequence, options *Options, limits Limits) (*Plan, error) {
-	if err := checkSequences(sequences, &limits); err != nil {
-		return nil, err
-	}
-	in, out := options.steps.of(sequences)
-	count, width := len(sequences), sequences[0].Width
-	p := &Plan{options: options, offered: []offer{
-		{Tensor: tensor.Tensor{Name: features, DType: tensor.Float32, Shape: []int{count, in, width}}},
-		{Tensor: tensor.Tensor{Name: tokens, DType: tensor.Int64, Shape: []int{count, out}}},
-		{Tensor: tensor.Tensor{Name: lengths, DType: tensor.Int64, Shape: []int{count}}},
-		{Tensor: tensor.Tensor{Name: order, DType: tensor.Int64, Shape: []int{count}}},
-	}}
-	p.finish = func(b buffers) { options.collate(b, sequences) }
-	return p.complete(&limits)
+// Sequence is one sample of a collation.
+type Sequence struct {
+	// Features holds the steps one after another, Width values each.
+	Features []float32
+	Width    int
+	Tokens   []int64
 }
 
-func checkSequences(sequences []Sequence, limits *Limits) error {
+// Tensors checks the sequences, and returns the batch's tensors without their data.
+func Tensors(sequences []Sequence, o *option.Set) ([]tensor.Tensor, error) {
+	if err := check(sequences); err != nil {
+		return nil, err
+	}
+	in, out := lengths(sequences, o.Steps)
+	count, width := len(sequences), sequences[0].Width
+	return []tensor.Tensor{
+		{Name: option.Features, DType: tensor.Float32, Shape: []int{count, in, width}},
+		{Name: option.Tokens, DType: tensor.Int64, Shape: []int{count, out}},
+		{Name: option.Lengths, DType: tensor.Int64, Shape: []int{count}},
+		{Name: option.Order, DType: tensor.Int64, Shape: []int{count}},
+	}, nil
+}
+
+func check(sequences []Sequence) error {
 	if len(sequences) == 0 {
 		return fault.At("samples", fault.MissingField, "there are no samples. Send features and tokens for each")
 	}
 	for i, s := range sequences {
-		field := FieldName(features, i)
+		field := fault.Numbered(option.Features, i)
 		switch {
 		case s.Width < 1 || len(s.Features) == 0 || len(s.Features)%s.Width != 0:
 			return fault.At(field, fault.BadSequence, "send at least one step, each with the same number of values")
@@ -50,28 +50,29 @@ func checkSequences(sequences []Sequence, limits *Limits) error {
 		case slices.ContainsFunc(s.Features, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }):
 			return fault.At(field, fault.BadSequence, "a value is not a finite float32. Replace NaN and infinities")
 		case len(s.Tokens) == 0:
-			return fault.At(FieldName(tokens, i), fault.BadSequence, "send at least one token")
+			return fault.At(fault.Numbered(option.Tokens, i), fault.BadSequence, "send at least one token")
 		}
 	}
-	return limits.CheckSamples(len(sequences))
+	return nil
 }
 
-// of returns the number of feature steps and of tokens in the batch.
-func (s steps) of(sequences []Sequence) (in, out int) {
+// lengths returns the number of feature steps and of tokens in the batch.
+func lengths(sequences []Sequence, s option.Steps) (in, out int) {
 	var ins, outs []int
 	for _, sequence := range sequences {
 		ins, outs = append(ins, len(sequence.Features)/sequence.Width), append(outs, len(sequence.Tokens))
 	}
-	switch s.rule {
+	switch s.Rule {
 	case "max":
 		return slices.Max(ins), slices.Max(outs)
 	case "min":
 		return slices.Min(ins), slices.Min(outs)
 	}
-	return s.in, s.out
+	return s.In, s.Out
 }
 
-func (o *Options) collate(b buffers, sequences []Sequence) {
+// Fill writes the data of those of Tensors that b has, by name.
+func Fill(b map[string][]byte, sequences []Sequence, o *option.Set) {
 	count := len(sequences)
 	places, sortedLengths := make([]int64, count), make([]int64, count)
 	for i := range places {
@@ -79,26 +80,28 @@ func (o *Options) collate(b buffers, sequences []Sequence) {
 	}
 	slices.SortStableFunc(places, func(i, j int64) int { return cmp.Compare(len(sequences[i].Tokens), len(sequences[j].Tokens)) })
 
-	allFeatures, allTokens := tensor.View[float32](b[features]), tensor.View[int64](b[tokens])
+	allFeatures, allTokens := tensor.View[float32](b[option.Features]), tensor.View[int64](b[option.Tokens])
 	in, out := len(allFeatures)/count, len(allTokens)/count
 	endToken := sequences[0].Tokens[len(sequences[0].Tokens)-1]
 	for row, place := range places {
 		s := sequences[place]
-		fit(allFeatures[row*in:][:in], s.Features, o.inputPadAt, 0)
-		fit(allTokens[row*out:][:out], s.Tokens, o.outputPadAt, endToken)
+		fit(allFeatures[row*in:][:in], s.Features, o.InputPadAt, 0)
+		fit(allTokens[row*out:][:out], s.Tokens, o.OutputPadAt, endToken)
 		sortedLengths[row] = int64(len(s.Tokens))
 	}
-	copy(tensor.View[int64](b[lengths]), sortedLengths)
-	copy(tensor.View[int64](b[order]), places)
+	copy(tensor.View[int64](b[option.Lengths]), sortedLengths)
+	copy(tensor.View[int64](b[option.Order]), places)
 }
 
 // fit fills row with values, cut at the end or padded on the given side.
 func fit[T any](row, values []T, padAt string, padding T) {
 	gap := max(len(row)-len(values), 0)
+	padded, kept := row[len(row)-gap:], row
 	if padAt == "start" {
-		setAll(row[:gap], padding)
-		copy(row[gap:], values)
-	} else {
-		setAll(row[copy(row, values):], padding)
+		padded, kept = row[:gap], row[gap:]
+	}
+	copy(kept, values)
+	for i := range padded {
+		padded[i] = padding
 	}
 }

@@ -1,4 +1,4 @@
-package preprocess
+package profile
 
 import (
 	"bytes"
@@ -16,20 +16,21 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tokenizer"
 )
 
 // A profile's name is also a path segment, under /v1/profiles and /v2/models.
 var validProfileName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
 
-// LoadProfiles returns the built-in profiles and those of a YAML file: a map from name to options,
+// Load returns the built-in profiles and those of a YAML file: a map from name to options,
 // where profile names the one to start from, and vocab and lowercase select a WordPiece vocabulary.
-func LoadProfiles(path string) (*Profiles, error) {
+func Load(path string) (*Profiles, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	file := profileFile{profiles: BuiltInProfiles(), folder: filepath.Dir(path), vocabularies: map[string]vocabulary{}}
+	file := profileFile{profiles: BuiltIn(), folder: filepath.Dir(path), vocabularies: map[string]vocabulary{}}
 	if err := file.load(text); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -97,7 +98,7 @@ func (f *profileFile) add(name string, waiting []string) error {
 	return nil
 }
 
-func (f *profileFile) define(name string, settings []Setting) error {
+func (f *profileFile) define(name string, settings []option.Setting) error {
 	if !validProfileName.MatchString(name) {
 		return errors.New("a name has only letters, digits and . _ + -, and starts with a letter or digit")
 	}
@@ -114,23 +115,23 @@ func (f *profileFile) define(name string, settings []Setting) error {
 		return err
 	}
 	if chosen != inherited {
-		if options.tokenizer, err = chosen.load(); err != nil {
+		if options.Tokenizer, err = chosen.load(); err != nil {
 			return err
 		}
 	}
-	options.profile = name
+	options.Profile = name
 	f.vocabularies[strings.ToLower(name)] = chosen
 	f.profiles.all = append(f.profiles.all, options)
 	return nil
 }
 
 // chooseVocabulary applies the two keys that only a file may set, and returns the rest.
-func (f *profileFile) chooseVocabulary(v vocabulary, settings []Setting) (_ vocabulary, others []Setting, _ error) {
-	keys := append(Images.OptionNames(), "vocab", "lowercase")
+func (f *profileFile) chooseVocabulary(v vocabulary, settings []option.Setting) (_ vocabulary, others []option.Setting, _ error) {
+	keys := append(option.Images.OptionNames(), "vocab", "lowercase")
 	for _, setting := range settings {
 		switch {
 		case !slices.Contains(keys, setting.Name):
-			return v, nil, fmt.Errorf("%s: there is no such key. %s", setting.Name, fault.Suggest(setting.Name, keys))
+			return v, nil, fault.At(setting.Name, fault.UnknownField, "there is no such key. %s", fault.Suggest(setting.Name, keys))
 		case setting.Value == "":
 		case setting.Name == "vocab":
 			v.path = setting.Value
@@ -138,7 +139,7 @@ func (f *profileFile) chooseVocabulary(v vocabulary, settings []Setting) (_ voca
 				v.path = filepath.Join(f.folder, v.path)
 			}
 		case setting.Name == "lowercase":
-			lowercase, err := ParseBoolean(setting.Value)
+			lowercase, err := option.ParseBoolean(setting.Value)
 			if err != nil {
 				return v, nil, fmt.Errorf("lowercase: cannot be %q: %w", setting.Value, err)
 			}
@@ -168,7 +169,7 @@ func (v vocabulary) load() (*tokenizer.Tokenizer, error) {
 var commentedColour = regexp.MustCompile(`^#[0-9A-Fa-f]{6}\b`)
 
 // settingsOf keeps each value as it was typed: YAML would read the colour 000123 as a number.
-func settingsOf(profile *yaml.Node) (settings []Setting, _ error) {
+func settingsOf(profile *yaml.Node) (settings []option.Setting, _ error) {
 	var values map[string]yaml.Node
 	if err := profile.Decode(&values); err != nil {
 		return nil, fmt.Errorf("expected a map of options, indented under the name: %w", err)
@@ -189,7 +190,7 @@ func settingsOf(profile *yaml.Node) (settings []Setting, _ error) {
 			list, _ := json.Marshal(members) // Strings always encode.
 			text = string(list)
 		}
-		settings = append(settings, Setting{key, text})
+		settings = append(settings, option.Setting{Name: key, Value: text})
 	}
 	return settings, nil
 }

@@ -1,6 +1,10 @@
-package preprocess
+// Package limit bounds what one request may ask for. It knows counts and sizes, and nothing of their contents.
+package limit
 
-import "github.com/refprep/refprep/internal/fault"
+import (
+	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/geometry"
+)
 
 // Limits bounds what one request may ask for. A refusal names the server's flag for the limit.
 type Limits struct {
@@ -17,8 +21,8 @@ type Limits struct {
 	Memory          int64 // Bytes of tensors and scratch space.
 }
 
-// DefaultLimits returns the server's default limits.
-func DefaultLimits() Limits {
+// Default returns the server's default limits.
+func Default() Limits {
 	return Limits{
 		ImagePixels:     250_000_000,
 		ImageSide:       65_535,
@@ -33,8 +37,6 @@ func DefaultLimits() Limits {
 		Memory:          2 << 30,
 	}
 }
-
-// The checks of counts are exported so that a reader can stop at the first item too many.
 
 // CheckSamples refuses a count of samples that is over the limit.
 func (l *Limits) CheckSamples(n int) error {
@@ -78,19 +80,21 @@ func atMost(n, limit int, what, flag string) error {
 	return fault.New(fault.TooLarge, "the limit is %d %s (%s). Send fewer", limit, what, flag)
 }
 
-func (l *Limits) checkImage(s size) error {
-	if max(s.width, s.height) > l.ImageSide {
+// CheckImage refuses an image, mask or label that is too large.
+func (l *Limits) CheckImage(s geometry.Size) error {
+	if max(s.Width, s.Height) > l.ImageSide {
 		return fault.New(fault.TooLarge, "the image is %v pixels, and the limit is %d pixels a side (--max-image-side). Send a smaller one",
 			s, l.ImageSide)
 	}
-	if int64(s.width)*int64(s.height) > l.ImagePixels {
+	if int64(s.Width)*int64(s.Height) > l.ImagePixels {
 		return fault.New(fault.TooLarge, "the image is %v pixels, and the limit is %g megapixels (--max-image-megapixels). Send a smaller one",
 			s, float64(l.ImagePixels)/1e6)
 	}
 	return nil
 }
 
-func (l *Limits) checkRequestPixels(pixels int64) error {
+// CheckRequestPixels refuses a request whose files together are too large.
+func (l *Limits) CheckRequestPixels(pixels int64) error {
 	if pixels <= l.RequestPixels {
 		return nil
 	}
@@ -99,8 +103,9 @@ func (l *Limits) checkRequestPixels(pixels int64) error {
 		float64(l.RequestPixels)/1e6)
 }
 
-func (l *Limits) checkOutput(field string, s size) error {
-	if max(s.width, s.height) <= l.OutputSide {
+// CheckOutput refuses a size that the option named field would give, if it is too large.
+func (l *Limits) CheckOutput(field string, s geometry.Size) error {
+	if max(s.Width, s.Height) <= l.OutputSide {
 		return nil
 	}
 	return fault.At(field, fault.TooLarge, "the output would be %v pixels, and the limit is %d a side (--max-output-side). Ask for less",

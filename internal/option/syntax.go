@@ -1,4 +1,4 @@
-package preprocess
+package option
 
 import (
 	"encoding/hex"
@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/refprep/refprep/internal/geometry"
 )
 
 // Syntax is how an option's value is spelt, in the terms of JSON Schema.
@@ -22,17 +24,17 @@ type Syntax struct {
 	Choices  []string
 	Min, Max int
 
-	set   func(o *Options, text string) error
-	value func(o *Options) any
+	set   func(o *Set, text string) error
+	value func(o *Set) any
 }
 
-// bind ties a parser and its inverse to a field of Options.
-func bind[T any](syntax Syntax, field func(*Options) *T, parse func(string) (T, error), show func(T) any) Syntax {
-	syntax.set = func(o *Options, text string) (err error) {
+// bind ties a parser and its inverse to a field of Set.
+func bind[T any](syntax Syntax, field func(*Set) *T, parse func(string) (T, error), show func(T) any) Syntax {
+	syntax.set = func(o *Set, text string) (err error) {
 		*field(o), err = parse(text)
 		return err
 	}
-	syntax.value = func(o *Options) any { return show(*field(o)) }
+	syntax.value = func(o *Set) any { return show(*field(o)) }
 	return syntax
 }
 
@@ -49,11 +51,11 @@ func ParseBoolean(text string) (bool, error) {
 	return false, errors.New("send true or false")
 }
 
-func boolean(field func(*Options) *bool) Syntax {
+func boolean(field func(*Set) *bool) Syntax {
 	return bind(Syntax{Type: "boolean"}, field, ParseBoolean, asIs)
 }
 
-func autoOrBoolean(field func(*Options) *string) Syntax {
+func autoOrBoolean(field func(*Set) *string) Syntax {
 	return bind(Syntax{Type: "string", Choices: []string{"auto", "true", "false"}}, field, func(text string) (string, error) {
 		if strings.EqualFold(text, "auto") {
 			return "auto", nil
@@ -75,7 +77,7 @@ func wholeNumber(text string, least, most int) (int, bool) {
 	return int(number), true
 }
 
-func integer(field func(*Options) *int, least, most int) Syntax {
+func integer(field func(*Set) *int, least, most int) Syntax {
 	return bind(Syntax{Type: "integer", Min: least, Max: most}, field, func(text string) (int, error) {
 		if n, ok := wholeNumber(text, least, most); ok {
 			return n, nil
@@ -84,7 +86,7 @@ func integer(field func(*Options) *int, least, most int) Syntax {
 	}, asIs)
 }
 
-func choice[T ~string](field func(*Options) *T, values ...T) Syntax {
+func choice[T ~string](field func(*Set) *T, values ...T) Syntax {
 	var names []string
 	for _, value := range values {
 		names = append(names, string(value))
@@ -97,20 +99,20 @@ func choice[T ~string](field func(*Options) *T, values ...T) Syntax {
 	}, asIs)
 }
 
-// profileName leaves the name alone, since Profiles.Resolve has already acted on it.
-func profileName(field func(*Options) *string) Syntax {
+// profileName leaves the name alone, since resolving a profile has already acted on it.
+func profileName(field func(*Set) *string) Syntax {
 	return Syntax{
 		Type:  "string",
-		set:   func(*Options, string) error { return nil },
-		value: func(o *Options) any { return *field(o) },
+		set:   func(*Set, string) error { return nil },
+		value: func(o *Set) any { return *field(o) },
 	}
 }
 
-func sides(field func(*Options) *size) Syntax {
-	return bind(Syntax{Type: "string"}, field, func(text string) (size, error) {
+func sides(field func(*Set) *geometry.Size) Syntax {
+	return bind(Syntax{Type: "string"}, field, func(text string) (geometry.Size, error) {
 		text = strings.ReplaceAll(strings.ToLower(text), "×", "x")
 		if text == "none" {
-			return size{}, nil
+			return geometry.Size{}, nil
 		}
 		first, second, both := strings.Cut(text, "x")
 		if !both {
@@ -119,21 +121,21 @@ func sides(field func(*Options) *size) Syntax {
 		width, widthOK := wholeNumber(first, 1, math.MaxInt32)
 		height, heightOK := wholeNumber(second, 1, math.MaxInt32)
 		if !widthOK || !heightOK {
-			return size{}, errors.New("send a side (480), a width and a height (640x480), or none")
+			return geometry.Size{}, errors.New("send a side (480), a width and a height (640x480), or none")
 		}
-		return size{width, height}, nil
-	}, func(s size) any {
+		return geometry.Size{Width: width, Height: height}, nil
+	}, func(s geometry.Size) any {
 		switch {
-		case s == size{}:
+		case s == geometry.Size{}:
 			return "none"
-		case s.width == s.height:
-			return strconv.Itoa(s.width)
+		case s.Width == s.Height:
+			return strconv.Itoa(s.Width)
 		}
 		return s.String()
 	})
 }
 
-func colour(field func(*Options) **[3]uint8) Syntax {
+func colour(field func(*Set) **[3]uint8) Syntax {
 	return bind(Syntax{Type: "string"}, field, func(text string) (*[3]uint8, error) {
 		if strings.EqualFold(text, "none") {
 			return nil, nil
@@ -151,7 +153,7 @@ func colour(field func(*Options) **[3]uint8) Syntax {
 	})
 }
 
-func threshold(field func(*Options) *int) Syntax {
+func threshold(field func(*Set) *int) Syntax {
 	return bind(Syntax{Type: "string"}, field, func(text string) (int, error) {
 		if strings.EqualFold(text, "auto") {
 			return 0, nil
@@ -187,7 +189,7 @@ func SplitList(text string) []string {
 	return members
 }
 
-func perChannel(field func(*Options) *[3]float64) Syntax {
+func perChannel(field func(*Set) *[3]float64) Syntax {
 	return bind(Syntax{Type: "array", Items: "number"}, field, func(text string) (values [3]float64, _ error) {
 		members := SplitList(text)
 		if len(members) != 1 && len(members) != 3 {
@@ -204,42 +206,42 @@ func perChannel(field func(*Options) *[3]float64) Syntax {
 	}, asIs)
 }
 
-func stepCounts(field func(*Options) *steps) Syntax {
-	return bind(Syntax{Type: "string", Items: "integer"}, field, func(text string) (steps, error) {
+func stepCounts(field func(*Set) *Steps) Syntax {
+	return bind(Syntax{Type: "string", Items: "integer"}, field, func(text string) (Steps, error) {
 		if rule := strings.ToLower(text); rule == "max" || rule == "min" {
-			return steps{rule: rule}, nil
+			return Steps{Rule: rule}, nil
 		}
 		if members := SplitList(text); len(members) == 2 {
 			in, inOK := wholeNumber(members[0], 1, 1<<53)
 			out, outOK := wholeNumber(members[1], 1, 1<<53)
 			if inOK && outOK {
-				return steps{in: in, out: out}, nil
+				return Steps{In: in, Out: out}, nil
 			}
 		}
-		return steps{}, errors.New("send max, min, or the lengths of features and tokens (1024,20)")
-	}, func(s steps) any {
-		if s.rule != "" {
-			return s.rule
+		return Steps{}, errors.New("send max, min, or the lengths of features and tokens (1024,20)")
+	}, func(s Steps) any {
+		if s.Rule != "" {
+			return s.Rule
 		}
-		return fmt.Sprintf("%d,%d", s.in, s.out)
+		return fmt.Sprintf("%d,%d", s.In, s.Out)
 	})
 }
 
-func outputList(field func(*Options) *[]output) Syntax {
-	return bind(Syntax{Type: "array", Items: "string"}, field, parseOutputs, func(outputs []output) any {
+func outputList(field func(*Set) *[]Output) Syntax {
+	return bind(Syntax{Type: "array", Items: "string"}, field, parseOutputs, func(outputs []Output) any {
 		entries := []string{}
 		for _, entry := range outputs {
-			if entry.name == entry.source {
-				entries = append(entries, entry.source)
+			if entry.Name == entry.Source {
+				entries = append(entries, entry.Source)
 			} else {
-				entries = append(entries, entry.source+":"+entry.name)
+				entries = append(entries, entry.Source+":"+entry.Name)
 			}
 		}
 		return entries
 	})
 }
 
-func parseOutputs(text string) (outputs []output, _ error) {
+func parseOutputs(text string) (outputs []Output, _ error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -255,7 +257,7 @@ func parseOutputs(text string) (outputs []output, _ error) {
 		case name == "__metadata__":
 			return nil, errors.New("safetensors reserves the name __metadata__; choose another")
 		}
-		outputs = append(outputs, output{source, name})
+		outputs = append(outputs, Output{source, name})
 	}
 	return outputs, nil
 }

@@ -1,4 +1,4 @@
-package preprocess
+package profile
 
 import (
 	"encoding/json"
@@ -7,20 +7,21 @@ import (
 	"testing"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 )
 
-func settings(query string) (all []Setting) {
+func settings(query string) (all []option.Setting) {
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, value, ok := strings.Cut(pair, "="); ok {
-			all = append(all, Setting{name, value})
+			all = append(all, option.Setting{Name: name, Value: value})
 		}
 	}
 	return all
 }
 
-func resolve(t testing.TB, query string) *Options {
+func resolve(t testing.TB, query string) *option.Set {
 	t.Helper()
-	options, err := BuiltInProfiles().Resolve(settings(query)...)
+	options, err := BuiltIn().Resolve(settings(query)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,20 +49,20 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 }
 
 func TestListedValuesCanBeSentBack(t *testing.T) {
-	for _, name := range BuiltInProfiles().Names() {
+	for _, name := range BuiltIn().Names() {
 		listed := jsonOf(t, resolve(t, "outputs=label:y&background=010203&profile="+name))
 		var values map[string]json.RawMessage
 		if err := json.Unmarshal([]byte(listed), &values); err != nil {
 			t.Fatal(err)
 		}
 		var pairs []string
-		for option, value := range values {
-			if option != "profile" {
-				pairs = append(pairs, option+"="+strings.Trim(string(value), `"`))
+		for name, value := range values {
+			if name != "profile" {
+				pairs = append(pairs, name+"="+strings.Trim(string(value), `"`))
 			}
 		}
 		again := resolve(t, strings.Join(pairs, "&"))
-		again.profile = name
+		again.Profile = name
 		if got := jsonOf(t, again); got != listed {
 			t.Errorf("got %s\nwant %s", got, listed)
 		}
@@ -76,8 +77,8 @@ func TestWrongValuesNameTheirOption(t *testing.T) {
 		"background=fff": "background", "mask_threshold=0.5": "mask_threshold", "profile=none": "profile",
 		"outputs=features": "outputs", "outputs=label,label": "outputs", "outputs=label:": "outputs", "outputs=label:__metadata__": "outputs",
 	} {
-		_, err := BuiltInProfiles().Resolve(settings(query)...)
-		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Code != fault.BadOption || refusal.Field != field {
+		_, err := BuiltIn().Resolve(settings(query)...)
+		if refusal, ok := errors.AsType[*fault.Error](err); !ok || refusal.Code != fault.BadOption || refusal.Field != field {
 			t.Errorf("%s gave %v", query, err)
 		}
 	}

@@ -1,8 +1,11 @@
-package preprocess
+package option
 
 import (
+	"maps"
 	"math"
+	"slices"
 
+	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 )
@@ -60,95 +63,101 @@ var filters = map[string]resample.Filter{
 	"opencv-linear":   resample.OpenCVLinear,
 }
 
+var sizeRules = map[string]geometry.Rule{
+	"mmdet": geometry.MMDetection,
+}
+
 var imageOptions = []Option{
 	{"profile", "Profile", "cgformer", "The profile that sets every other option.",
-		profileName(func(o *Options) *string { return &o.profile })},
+		profileName(func(o *Set) *string { return &o.Profile })},
 
 	{"size", "Image", "480", "The resized image's size: `N`, `WxH`, or `none` to keep it.",
-		sides(func(o *Options) *size { return &o.size })},
-	{"keep_ratio", "Image", "false", "Scale both sides alike, so that the long and short sides fit those of `size`.",
-		boolean(func(o *Options) *bool { return &o.keepRatio })},
+		sides(func(o *Set) *geometry.Size { return &o.Size })},
+	{"keep_ratio", "Image", "false", "Scale both sides alike, so that the image fits `size` as `size_rule` says.",
+		boolean(func(o *Set) *bool { return &o.KeepRatio })},
+	{"size_rule", "Image", "mmdet", "With `keep_ratio`, whose way of fitting the image to `size`. They round differently.",
+		choice(func(o *Set) *string { return &o.SizeRule }, slices.Sorted(maps.Keys(sizeRules))...)},
 	{"filter", "Image", "pillow-bilinear", "Whose resize to reproduce. Masks and labels use the same library's nearest.",
-		choice(func(o *Options) *string { return &o.filter }, "pillow-bilinear", "pillow-bicubic", "opencv-linear")},
+		choice(func(o *Set) *string { return &o.Filter }, "pillow-bilinear", "pillow-bicubic", "opencv-linear")},
 	{"flip", "Image", "false", "Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.",
-		boolean(func(o *Options) *bool { return &o.flip })},
+		boolean(func(o *Set) *bool { return &o.Flip })},
+	{"pad_size", "Image", "none", "Pad the bottom and right, after normalising, to this size: `N`, `WxH` or `none`. A larger image is an error.",
+		sides(func(o *Set) *geometry.Size { return &o.PadSize })},
 	{"pad_multiple", "Image", "1", "Pad the bottom and right, after normalising, to a multiple of this.",
-		integer(func(o *Options) *int { return &o.padMultiple }, 1, math.MaxInt32)},
+		integer(func(o *Set) *int { return &o.PadMultiple }, 1, math.MaxInt32)},
 	{"auto_orient", "Image", "true", "Apply the EXIF orientation first, as `cv2.imdecode` does.",
-		boolean(func(o *Options) *bool { return &o.autoOrient })},
+		boolean(func(o *Set) *bool { return &o.AutoOrient })},
 	{"background", "Image", "none", "`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.",
-		colour(func(o *Options) **[3]uint8 { return &o.background })},
+		colour(func(o *Set) **[3]uint8 { return &o.Background })},
 
 	{"channels", "Values", "rgb", "The order of the channels, and of `mean` and `std`.",
-		choice(func(o *Options) *string { return &o.channels }, "rgb", "bgr")},
+		choice(func(o *Set) *string { return &o.Channels }, "rgb", "bgr")},
 	{"rescale", "Values", "true", "Divide by 255 before `(v - mean) / std`.",
-		boolean(func(o *Options) *bool { return &o.rescale })},
+		boolean(func(o *Set) *bool { return &o.Rescale })},
 	{"mean", "Values", "0.485,0.456,0.406", "Three numbers, or one for all channels. At most 1 while `rescale` is on.",
-		perChannel(func(o *Options) *[3]float64 { return &o.mean })},
+		perChannel(func(o *Set) *[3]float64 { return &o.Mean })},
 	{"std", "Values", "0.229,0.224,0.225", "Three numbers, or one for all channels. Every result must be finite.",
-		perChannel(func(o *Options) *[3]float64 { return &o.std })},
+		perChannel(func(o *Set) *[3]float64 { return &o.Std })},
 	{"layout", "Values", "chw", "Channels first or last in `pixel_values`.",
-		choice(func(o *Options) *string { return &o.layout }, "chw", "hwc")},
+		choice(func(o *Set) *string { return &o.Layout }, "chw", "hwc")},
 	{"dtype", "Values", "float32", "`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.",
-		choice(func(o *Options) *tensor.DType { return &o.dtype }, tensor.Float32, tensor.Float16, tensor.Uint8)},
+		choice(func(o *Set) *tensor.DType { return &o.DType }, tensor.Float32, tensor.Float16, tensor.Uint8)},
 
 	{"max_tokens", "Text", "20", "The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.",
-		integer(func(o *Options) *int { return &o.maxTokens }, 2, 512)},
+		integer(func(o *Set) *int { return &o.MaxTokens }, 2, 512)},
 	{"keep_sep", "Text", "false", "End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.",
-		boolean(func(o *Options) *bool { return &o.keepSep })},
+		boolean(func(o *Set) *bool { return &o.KeepSep })},
 	{"pad_to", "Text", "max_tokens", "Pad the ids to `max_tokens`, or to the request's longest expression.",
-		choice(func(o *Options) *string { return &o.padTo }, "max_tokens", "longest")},
+		choice(func(o *Set) *string { return &o.PadTo }, "max_tokens", "longest")},
 	{"token_dtype", "Text", "int64", "The type of the token tensors.",
-		choice(func(o *Options) *tensor.DType { return &o.tokenDType }, tensor.Int64, tensor.Int32)},
+		choice(func(o *Set) *tensor.DType { return &o.TokenDType }, tensor.Int64, tensor.Int32)},
 
 	{"resize_mask", "Annotations", "false", "Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.",
-		boolean(func(o *Options) *bool { return &o.resizeMask })},
+		boolean(func(o *Set) *bool { return &o.ResizeMask })},
 	{"mask_threshold", "Annotations", "auto", "`auto`, or a number from 1: mask values from this one up are foreground.",
-		threshold(func(o *Options) *int { return &o.maskThreshold })},
+		threshold(func(o *Set) *int { return &o.MaskThreshold })},
 	{"mask_dtype", "Annotations", "int64", "The type of `masks`, `label` and `pixel_mask`.",
-		choice(func(o *Options) *tensor.DType { return &o.maskDType }, tensor.Int64, tensor.Uint8, tensor.Float32)},
+		choice(func(o *Set) *tensor.DType { return &o.MaskDType }, tensor.Int64, tensor.Uint8, tensor.Float32)},
+	{"box_format", "Annotations", "xyxy", "How `boxes` are sent: as two corners, or as COCO's corner, width and height. The tensor always has corners.",
+		choice(func(o *Set) *string { return &o.BoxFormat }, "xyxy", "xywh")},
 	{"max_boxes", "Annotations", "0", "Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.",
-		integer(func(o *Options) *int { return &o.maxBoxes }, 0, math.MaxInt32)},
+		integer(func(o *Set) *int { return &o.MaxBoxes }, 0, math.MaxInt32)},
 
 	{"repeat_images", "Reply", "auto", "Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.",
-		autoOrBoolean(func(o *Options) *string { return &o.repeatImages })},
+		autoOrBoolean(func(o *Set) *string { return &o.RepeatImages })},
 	outputsOption,
 	formatOption(JSON, Summary, Safetensors, NPZ, OIP, OIPJSON, PNG),
 }
 
 var collationOptions = []Option{
 	{"steps", "Collation", "max", "The lengths to pad or cut to: the batch's `max` or `min`, or `IN,OUT` for features and tokens.",
-		stepCounts(func(o *Options) *steps { return &o.steps })},
+		stepCounts(func(o *Set) *Steps { return &o.Steps })},
 	{"input_pad_at", "Collation", "start", "Where features are padded, with 0.",
-		choice(func(o *Options) *string { return &o.inputPadAt }, "start", "end")},
+		choice(func(o *Set) *string { return &o.InputPadAt }, "start", "end")},
 	{"output_pad_at", "Collation", "end", "Where tokens are padded, with the last token of the request's first sample.",
-		choice(func(o *Options) *string { return &o.outputPadAt }, "start", "end")},
+		choice(func(o *Set) *string { return &o.OutputPadAt }, "start", "end")},
 	outputsOption,
 	formatOption(JSON, Summary, Safetensors, NPZ, OIP, OIPJSON),
 }
 
 var outputsOption = Option{
 	"outputs", "Reply", "", "Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.",
-	outputList(func(o *Options) *[]output { return &o.outputs }),
+	outputList(func(o *Set) *[]Output { return &o.Outputs }),
 }
 
 func formatOption(formats ...Format) Option {
 	return Option{"format", "Reply", "json", "The kind of reply. Without it, the `Accept` header decides.",
-		choice(func(o *Options) *Format { return &o.format }, formats...)}
+		choice(func(o *Set) *Format { return &o.Format }, formats...)}
 }
 
-// defaults returns the pipeline's options at their declared values.
-func (p Pipeline) defaults() *Options {
-	o := &Options{pipeline: p, std: [3]float64{1, 1, 1}}
+// Defaults returns the pipeline's options at their declared values.
+func (p Pipeline) Defaults() *Set {
+	o := &Set{pipeline: p, Std: [3]float64{1, 1, 1}}
 	for _, option := range p.Options() {
 		if err := option.set(o, option.Default); err != nil {
 			panic(option.Name + ": " + err.Error())
 		}
 	}
+	o.checked = true
 	return o
-}
-
-// CollationOptions returns the options of a collation. A later setting overrides an earlier one.
-func CollationOptions(settings ...Setting) (*Options, error) {
-	return Collation.defaults().with(settings)
 }

@@ -1,4 +1,4 @@
-package preprocess
+package profile
 
 import (
 	"encoding/json"
@@ -18,7 +18,7 @@ func loadText(t *testing.T, text string) (*Profiles, error) {
 			t.Fatal(err)
 		}
 	}
-	return LoadProfiles(filepath.Join(folder, "profiles.yaml"))
+	return Load(filepath.Join(folder, "profiles.yaml"))
 }
 
 func jsonOf(t *testing.T, value any) string {
@@ -41,13 +41,12 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	want, err := BuiltInProfiles().Resolve(Setting{"profile", "lavt"}, Setting{"size", "320x200"}, Setting{"flip", "true"},
-		Setting{"mean", "0.5"}, Setting{"std", "0.1,0.2,0.3"}, Setting{"background", "000120"}, Setting{"outputs", "pixel_values:x,input_ids"},
-		Setting{"max_tokens", "8"})
+	want, err := BuiltIn().Resolve(settings("profile=lavt&size=320x200&flip=true&mean=0.5&std=0.1,0.2,0.3&background=000120&" +
+		"outputs=pixel_values:x,input_ids&max_tokens=8")...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want.profile = "Child"
+	want.Profile = "Child"
 	for name, text := range map[string]string{
 		"clean": clean, "byte order mark": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": string(wide),
 		"document markers": "---\n" + clean + "---\n",
@@ -60,7 +59,7 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 			t.Errorf("%s gave %s", name, got)
 		}
 		for profile, ids := range map[string][]int32{"parent": {2, 5, 3}, "child": {2, 4, 3}, "plain": {101, 3899, 102}} {
-			if got, _ := profiles.Get(profile).vocabulary().Encode(nil, "Dog", 8, false); !slices.Equal(got, ids) {
+			if got, _ := profiles.Get(profile).Vocabulary().Encode(nil, "Dog", 8, false); !slices.Equal(got, ids) {
 				t.Errorf("%s: %s gave the ids %v", name, profile, got)
 			}
 		}
