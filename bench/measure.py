@@ -14,6 +14,7 @@ from wire import Request
 
 SETTLE_SECONDS = 0.002  # Lets a server finish what follows a reply, such as logging, before its clock is read.
 CONNECTIONS_PER_CORE = 2
+COARSE_TURN_SECONDS = 0.4  # Child processes are timed in ticks of 10 ms, so a turn that uses them must be long.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Timing:
 
 def take_turn(server: Server, connection: Connection, requests: list[Request], seconds: float, timing: Timing) -> None:
     passes, wall, decode, cpu = 0, 0.0, 0.0, server.cpu_seconds()
-    while not passes or wall < seconds:
+    children = server.children_seconds()
+    while not passes or wall < seconds or (wall < COARSE_TURN_SECONDS and server.children_seconds() > children):
         for request in requests:
             began = time.perf_counter()
             reply = connection.exchange(request)

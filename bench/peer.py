@@ -7,6 +7,7 @@ import binascii
 import ctypes
 import io
 import json
+import os
 import socket
 import sys
 from dataclasses import replace
@@ -129,6 +130,9 @@ def main() -> None:
 
     app = application(LIBRARIES[sys.argv[1]]())
     listener = socket.create_server(("127.0.0.1", 0))
+    # What refprep does for itself. Where the host's default is BBR, its pacing would tax the peers alone.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     print(json.dumps({"url": f"http://127.0.0.1:{listener.getsockname()[1]}"}), file=sys.stderr, flush=True)
     config = uvicorn.Config(app, loop="uvloop", http="httptools", log_level="error", timeout_keep_alive=600)
     uvicorn.Server(config).run([listener])

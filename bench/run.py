@@ -1,7 +1,8 @@
 """Race refprep against the Python servers that a team would otherwise deploy. Linux only.
 
 The peers are the training pipeline, which defines the right values, and torchvision and OpenCV, which are faster
-and inexact. Each has one thread behind FastAPI, uvicorn, uvloop and httptools, with malloc told to keep its memory.
+and inexact. Each has one thread behind FastAPI, uvicorn, uvloop and httptools, with malloc told to keep its memory,
+and with the scheduling policy and congestion control that refprep chooses for itself.
 They log nothing and reply with bare bytes; refprep runs with its defaults and replies with safetensors. All decode
 at full size: none uses JPEG's reduced-size decoding.
 
@@ -46,7 +47,7 @@ def main() -> None:
         wanted = re.compile(args.only, re.IGNORECASE).search
     except re.error as error:
         parser.error(f"--only is not a regular expression: {error}")
-    if not Path(BINARY).is_file():
+    if not BINARY.is_file():
         parser.error(f"{BINARY} does not exist: run `make build`, or set REFPREP_BIN")
 
     images = groups.from_folder(args.images) if args.images else groups.generated()

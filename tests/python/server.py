@@ -1,34 +1,66 @@
-"""Starts the built server on a free loopback port."""
+"""Starts a server on a free loopback port. Every test and benchmark in Python does so through this module."""
 
-import json
 import os
+import re
 import signal
 import subprocess
-import threading
-from collections.abc import Iterator
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("REFPREP_BIN", ROOT / "bin" / "refprep"))
+START_SECONDS, STOP_SECONDS = 120, 10
+
+
+@dataclass(frozen=True)
+class Started:
+    pid: int
+    port: int
+    log: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+def environment() -> dict[str, str]:
+    """This process's, without the settings that would move refprep off its defaults."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("REFPREP_")}
+
+
+def refprep(*flags: str) -> list[str]:
+    if not BINARY.is_file():
+        raise FileNotFoundError(f"there is no {BINARY}. Run `make build`, or set REFPREP_BIN")
+    return [str(BINARY), "--listen", "127.0.0.1:0", *flags]
+
+
+@contextmanager
+def started(command: Sequence[str], variables: Mapping[str, str]) -> Iterator[Started]:
+    """Run a server that picks its own port and logs it as JSON under "url", so that no other program can be behind it."""
+    with tempfile.NamedTemporaryFile(prefix="refprep-log-") as file:
+        log, deadline = Path(file.name), time.monotonic() + START_SECONDS
+        process = subprocess.Popen(command, stdout=file, stderr=file, env=variables)
+        try:
+            while not (address := re.search(r'"url": ?"http://127\.0\.0\.1:(\d+)"', log.read_text())):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"the server did not start: {log.read_text()[-1500:]}")
+                time.sleep(0.001)
+            yield Started(process.pid, int(address[1]), log)
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
 
 
 @contextmanager
 def running(*flags: str) -> Iterator[str]:
-    """Yield the URL of a server that has these flags, and none of the caller's REFPREP_ settings."""
-    binary = Path(os.environ.get("REFPREP_BIN", ROOT / "bin" / "refprep"))
-    if not binary.is_file():
-        raise FileNotFoundError(f"there is no {binary}. Run `make build`, or set REFPREP_BIN")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("REFPREP_")}
-    command = [str(binary), "--listen", "127.0.0.1:0", *flags]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr
-        try:
-            first = process.stderr.readline()
-            if '"url"' not in first:
-                raise RuntimeError(f"the server did not start: {first}")
-            # A full pipe would block the server's log.
-            threading.Thread(target=process.stderr.read, daemon=True).start()
-            yield json.loads(first)["url"]
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.wait()
+    """Yield the URL of a refprep server that has these flags."""
+    with started(refprep(*flags), environment()) as server:
+        yield server.url
