@@ -6,6 +6,7 @@ import (
 	"image"
 	"time"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/option"
@@ -32,7 +33,7 @@ func (p *imagePlan) imageTask(s *samplePlan) task {
 // It decodes even if no tensor wants the pixels, so that a damaged file is always refused.
 func (p *imagePlan) writeImage(ctx context.Context, w *worker, s *samplePlan) error {
 	start := time.Now()
-	rows, err := s.image.Rows(ctx, p.options.Background)
+	rows, err := s.image.Rows(ctx, decode.RowOptions{Background: p.options.Background})
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,14 @@ package decode
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/refprep/refprep/internal/decode/codec"
+	"github.com/refprep/refprep/internal/decode/heif"
 	"github.com/refprep/refprep/internal/fault"
 )
 
@@ -19,14 +20,14 @@ var signatures = []struct {
 	magic  string
 	format Format
 }{
-	{"\xff\xd8\xff", JPEG},
-	{"\x89PNG\r\n\x1a\n", PNG},
-	{"GIF87a", GIF},
-	{"GIF89a", GIF},
-	{"II*\x00", TIFF},
-	{"MM\x00*", TIFF},
-	{"II+\x00", TIFF},
-	{"MM\x00+", TIFF},
+	{"\xff\xd8\xff", codec.JPEG},
+	{"\x89PNG\r\n\x1a\n", codec.PNG},
+	{"GIF87a", codec.GIF},
+	{"GIF89a", codec.GIF},
+	{"II*\x00", codec.TIFF},
+	{"MM\x00*", codec.TIFF},
+	{"II+\x00", codec.TIFF},
+	{"MM\x00+", codec.TIFF},
 }
 
 // otherFiles are the binary files that people send by mistake.
@@ -82,53 +83,36 @@ func sniff(data []byte) (Format, error) {
 	}
 	for _, s := range signatures {
 		if len(data) > 1 && len(data) < len(s.magic) && s.magic[:len(data)] == string(data) {
-			return "", cutShort(s.format)
+			return "", codec.CutShort(s.format)
 		}
 	}
-	if hasAt(data, 0, "\x89PNG") {
-		return "", corrupt(PNG, "its line ends were converted, as if it were text")
+	if codec.HasAt(data, 0, "\x89PNG") {
+		return "", codec.Corrupt(codec.PNG, "its line ends were converted, as if it were text")
 	}
 	return "", fault.New(fault.UnsupportedFormat, "%s", describe(data))
 }
 
 func formatOf(data []byte) Format {
 	for _, s := range signatures {
-		if hasAt(data, 0, s.magic) {
+		if codec.HasAt(data, 0, s.magic) {
 			return s.format
 		}
 	}
 	switch {
-	case hasAt(data, 0, "RIFF") && hasAt(data, 8, "WEBP"):
-		return WebP
-	case hasAt(data, 4, "ftyp"):
-		return heifFormat(data)
-	case hasAt(data, 0, "BM") && !isText(data[:min(len(data), 18)]): // Not BMW.jpg.
-		return BMP
+	case codec.HasAt(data, 0, "RIFF") && codec.HasAt(data, 8, "WEBP"):
+		return codec.WebP
+	case codec.HasAt(data, 4, "ftyp"):
+		return heif.FormatOf(data)
+	case codec.HasAt(data, 0, "BM") && !isText(data[:min(len(data), 18)]): // Not BMW.jpg.
+		return codec.BMP
 	}
 	return ""
-}
-
-// heifFormat goes by the first brand in the ftyp box that names a codec.
-func heifFormat(data []byte) Format {
-	var format Format
-	end := min(int(min(binary.BigEndian.Uint32(data), 256)), len(data))
-	for at := 8; at+4 <= end; at += 4 {
-		switch string(data[at : at+4]) {
-		case "avif", "avis":
-			return AVIF
-		case "heic", "heix", "heim", "heis", "hevc", "hevx":
-			return HEIC
-		case "mif1", "msf1":
-			format = HEIC
-		}
-	}
-	return format
 }
 
 // describe says what a file that is no supported image looks like. It never quotes the file.
 func describe(data []byte) string {
 	for _, other := range otherFiles {
-		if hasAt(data, other.offset, other.magic) {
+		if codec.HasAt(data, other.offset, other.magic) {
 			return looksLike(other.name)
 		}
 	}

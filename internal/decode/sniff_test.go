@@ -2,9 +2,11 @@ package decode
 
 import (
 	"encoding/base64"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/fault"
 )
 
@@ -37,7 +39,7 @@ var mistakes = []struct{ data, mention string }{
 
 func TestMistakenFilesAreNamedAndNotQuoted(t *testing.T) {
 	for _, m := range mistakes {
-		_, err := Open([]byte(m.data), 100)
+		_, err := Open(t.Context(), []byte(m.data), Options{})
 		if fault.CodeOf(err) != fault.UnsupportedFormat || !strings.Contains(err.Error(), m.mention) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gave %v, want a mention of %q", m.data, err, m.mention)
 		}
@@ -45,7 +47,7 @@ func TestMistakenFilesAreNamedAndNotQuoted(t *testing.T) {
 }
 
 func TestEmptyFileIsCorrupt(t *testing.T) {
-	if _, err := Open(nil, 100); fault.CodeOf(err) != fault.CorruptImage || !strings.Contains(err.Error(), "empty") {
+	if _, err := Open(t.Context(), nil, Options{}); fault.CodeOf(err) != fault.CorruptImage || !strings.Contains(err.Error(), "empty") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -56,12 +58,23 @@ func TestFormatAndLossless(t *testing.T) {
 		format   Format
 		lossless bool
 	}{
-		{"420.jpg", JPEG, false}, {"rgba.png", PNG, true}, {"plain.gif", GIF, true}, {"24.bmp", BMP, true},
-		{"rgb8.tif", TIFF, true}, {"plain.heic", HEIC, false}, {"plain.avif", AVIF, false},
-		{"lossy-alpha.webp", WebP, false}, {"lossless.webp", WebP, true}, {"animated-inset-lossless.webp", WebP, true},
+		{"jpeg/testdata/files/420.jpg", codec.JPEG, false},
+		{"png/testdata/files/rgba.png", codec.PNG, true},
+		{"gif/testdata/files/plain.gif", codec.GIF, true},
+		{"bmp/testdata/files/24.bmp", codec.BMP, true},
+		{"tiff/testdata/files/rgb8.tif", codec.TIFF, true},
+		{"heif/testdata/files/plain.heic", codec.HEIC, false},
+		{"heif/testdata/files/plain.avif", codec.AVIF, false},
+		{"webp/testdata/files/lossy-alpha.webp", codec.WebP, false},
+		{"webp/testdata/files/lossless.webp", codec.WebP, true},
+		{"webp/testdata/files/animated-inset-lossless.webp", codec.WebP, true},
 	} {
-		if im := mustOpen(t, readFixture(t, tt.name)); im.Format != tt.format || im.Lossless != tt.lossless {
-			t.Errorf("%s opened as %+v", tt.name, im)
+		data, err := os.ReadFile(tt.name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if im, err := Open(t.Context(), data, Options{MaxScans: 1}); err != nil || im.Format != tt.format || im.Lossless != tt.lossless {
+			t.Errorf("%s opened as %+v, %v", tt.name, im, err)
 		}
 	}
 }
@@ -72,18 +85,8 @@ func FuzzSniff(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		format, err := sniff(data)
-		if (err == nil) != (formatNames[format] != "") || fault.CodeOf(err) == fault.Internal {
+		if (err == nil) != (openers[format] != nil) || fault.CodeOf(err) == fault.Internal {
 			t.Fatalf("got %q, %v", format, err)
-		}
-	})
-}
-
-func FuzzEXIF(f *testing.F) {
-	f.Add([]byte("Exif\x00\x00II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00\x00\x00"))
-	f.Add([]byte("MM\x00*\x00\x00\x00\x08\x00\x02\x01\x0f\x00\x02\x00\x00\x00\x09\x00\x00\x00\x00\x01\x12\x00\x03\x00\x00\x00\x01\x00\x08"))
-	f.Fuzz(func(t *testing.T, exif []byte) {
-		if got := exifOrientation(exif); got < 1 || got > 8 {
-			t.Fatalf("orientation %d", got)
 		}
 	})
 }

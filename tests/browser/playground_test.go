@@ -144,7 +144,7 @@ func TestAnnotationsFollowTheResizeAndTheFlip(t *testing.T) {
 }
 
 func TestOriginalThatTheBrowserCannotDraw(t *testing.T) {
-	const tiff = "../../internal/decode/testdata/files/cmyk.tif"
+	const tiff = "../../internal/decode/tiff/testdata/files/cmyk.tif"
 	server := startServer(t)
 	p := openPlayground(t, server)
 	p.upload("image", tiff)

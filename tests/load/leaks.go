@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,7 @@ import (
 )
 
 // fixtures has a small file of every kind of every format, and damaged ones.
-const fixtures = "internal/decode/testdata/files"
+const fixtures = "internal/decode/*/testdata/files"
 
 // answer is what must be the same each time that a request is sent.
 type answer struct {
@@ -68,9 +69,17 @@ func leaks(ctx context.Context, t *trial) error {
 
 // mixedRequests asks for small tensors of a few sizes, so that requests get each other's buffers.
 func mixedRequests(photos [][]byte) ([]request, error) {
-	files, err := readFolder(fixtures)
-	if err != nil {
-		return nil, fmt.Errorf("run this from the repository's root: %w", err)
+	folders, _ := filepath.Glob(fixtures)
+	if len(folders) == 0 {
+		return nil, fmt.Errorf("found no %s: run this from the repository's root", fixtures)
+	}
+	var files [][]byte
+	for _, folder := range folders {
+		more, err := readFolder(folder)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
 	}
 	const padded = "profile=mmdet&size=100x60&outputs=pixel_values,pixel_mask"
 	requests := slices.Concat(

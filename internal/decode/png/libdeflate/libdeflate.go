@@ -1,5 +1,3 @@
-//go:build cgo
-
 // Package libdeflate inflates a whole zlib stream at once, two to four times as fast as klauspost/compress.
 package libdeflate
 
