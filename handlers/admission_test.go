@@ -68,7 +68,7 @@ func TestFullQueueIsOverloadAndLeavingFreesIt(t *testing.T) {
 	for range 2 {
 		clients.Go(func() { serveUnchecked(ctx, s, scripted) })
 	}
-	eventually(t, "one runs and one waits", func() bool { return s.admission.busy.Load() == 1 && s.admission.queued.Load() == 1 })
+	eventually(t, "one runs and one waits", func() bool { return s.admission.BusyWorkers() == 1 && s.admission.Queued() == 1 })
 	if w := serveUnchecked(t.Context(), s, ordinary); w.Code != http.StatusTooManyRequests || w.Header().Get("Retry-After") == "" {
 		t.Errorf("got %d with Retry-After %q", w.Code, w.Header().Get("Retry-After"))
 	}
@@ -108,15 +108,7 @@ func TestDeadlineAndPanicFailOneRequest(t *testing.T) {
 
 // dial sends the head of a POST to a real listener.
 func dial(t *testing.T, s *Server, target string, length int) net.Conn {
-	listener := httptest.NewServer(s)
-	t.Cleanup(listener.Close)
-	conn, err := net.Dial("tcp", listener.Listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { conn.Close() })
-	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n", target, length)
-	return conn
+	return connect(t, listen(t, s), postHead(target, length))
 }
 
 func replyOn(t *testing.T, conn net.Conn) *http.Response {
@@ -130,8 +122,8 @@ func replyOn(t *testing.T, conn net.Conn) *http.Response {
 func TestStalledSenderHoldsLittleAndNoWorker(t *testing.T) {
 	s := newServer(func(c *Config) { c.IOTimeout = time.Minute })
 	dial(t, s, "/v1/preprocess", 60<<20)
-	eventually(t, "the body is being read", func() bool { return s.admission.memory.Load() > 0 })
-	if memory, busy := s.admission.memory.Load(), s.admission.busy.Load(); memory > 128<<10 || busy != 0 {
+	eventually(t, "the body is being read", func() bool { return s.admission.MemoryInUse() > 0 })
+	if memory, busy := s.admission.MemoryInUse(), s.admission.BusyWorkers(); memory > 128<<10 || busy != 0 {
 		t.Errorf("it holds %d bytes and %d workers", memory, busy)
 	}
 }
@@ -147,10 +139,10 @@ func TestStalledReaderIsCutOff(t *testing.T) {
 	fmt.Fprint(conn, photo)
 	reply := replyOn(t, conn)
 	defer reply.Body.Close()
-	if busy := s.admission.busy.Load(); busy != 0 {
+	if busy := s.admission.BusyWorkers(); busy != 0 {
 		t.Errorf("writing holds %d workers", busy)
 	}
-	eventually(t, "the reply is given up", func() bool { return s.admission.memory.Load() == 0 })
+	eventually(t, "the reply is given up", func() bool { return s.admission.MemoryInUse() == 0 })
 	if _, err := io.Copy(io.Discard, reply.Body); err == nil {
 		t.Error("the whole reply came")
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,40 +45,61 @@ func (x *exchange) bodyTooLarge() error {
 	return fault.New(fault.TooLarge, "the body is over the limit of %s (--max-body). Send smaller or fewer files", fault.Size(x.server.config.MaxBody))
 }
 
-// readAll reads up to the body limit. Its buffer follows the bytes that arrive,
-// not the declared length (-1 if unknown), so that a sender who stalls holds little.
+// readAll reads a body of the declared length (-1 if unknown) into one buffer. So that a sender who stalls holds little,
+// it collects small pieces until it has the whole, or a quarter of what was declared.
 func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
-	most := x.server.config.MaxBody
-	if declared >= 0 {
-		most = declared
-	}
-	var buffer []byte
-	x.inputs = append(x.inputs, func() { pool.Put(buffer) })
-	for filled := 0; ; {
-		if filled == len(buffer) {
-			size := max(4*int64(len(buffer)), 64<<10)
-			if size >= most {
-				size = most + 1 // One more shows the end, or the excess.
-			}
-			if err := x.memory.growBody(size); err != nil {
-				return nil, err
-			}
-			old := buffer
-			buffer = pool.Get(int(size))
-			copy(buffer, old)
-			pool.Put(old)
-			x.memory.shrink(int64(len(old)))
+	const smallestPiece, largestPiece = 64 << 10, 1 << 20
+	var pieces [][]byte
+	releasePieces := func() {
+		for _, piece := range pieces {
+			pool.Put(piece)
 		}
-		n, err := source.Read(buffer[filled:])
-		switch filled += n; {
-		case int64(filled) > most:
+		pieces = nil
+	}
+	defer releasePieces()
+
+	var received, reserved int64
+	for declared < 0 || declared > 4*max(received, smallestPiece) {
+		size := min(max(received, smallestPiece), largestPiece)
+		if err := x.memory.GrowUpload(size); err != nil {
+			return nil, err
+		}
+		piece := pool.Get(int(size))
+		n, err := fill(piece, source)
+		pieces, received, reserved = append(pieces, piece[:n]), received+int64(n), reserved+size
+		switch {
+		case received > x.server.config.MaxBody:
 			return nil, x.bodyTooLarge()
 		case errors.Is(err, io.EOF):
-			return buffer[:filled:filled], nil
+			declared = received
 		case err != nil:
 			return nil, err
 		}
 	}
+
+	// The buffer takes over the pieces' share of the budget.
+	if err := x.memory.GrowUpload(max(declared-reserved, 0)); err != nil {
+		return nil, err
+	}
+	buffer := pool.Get(int(declared))
+	x.inputs = append(x.inputs, func() { pool.Put(buffer) })
+	rest := buffer
+	for _, piece := range pieces {
+		rest = rest[copy(rest, piece):]
+	}
+	releasePieces()
+	_, err := io.ReadFull(source, rest)
+	return slices.Clip(buffer), err
+}
+
+// fill is io.ReadFull, but tells a source that ends (io.EOF) from one that is cut short.
+func fill(buffer []byte, source io.Reader) (filled int, err error) {
+	for filled < len(buffer) && err == nil {
+		var n int
+		n, err = source.Read(buffer[filled:])
+		filled += n
+	}
+	return filled, err
 }
 
 // slowestUpload is the least average of bytes a second, after a first IOTimeout of grace.
@@ -93,7 +115,7 @@ type pacedReader struct {
 func (p *pacedReader) Read(buffer []byte) (int, error) {
 	earned := time.Duration(p.received/slowestUpload) * time.Second
 	p.setDeadline(p.start.Add(min(time.Since(p.start), earned) + p.x.server.config.IOTimeout))
-	n, err := p.x.memory.awaitClient(p.x.r.Body.Read, buffer, http.NewResponseController(p.x.ResponseWriter).SetReadDeadline)
+	n, err := p.x.r.Body.Read(buffer)
 	p.received += int64(n)
 	return n, err
 }

@@ -22,10 +22,10 @@ type planner func(ctx context.Context, x *exchange, body []byte) (*job, error)
 // Only the middle steps hold a worker, so that a slow client costs memory alone.
 func (s *Server) compute(plan planner) http.HandlerFunc {
 	return handle(func(x *exchange) error {
-		defer x.memory.keep(0)
+		defer x.memory.Keep(0)
 		defer x.freeInputs()
-		if s.admission.full() {
-			return errQueueFull
+		if err := s.admission.CheckQueue(); err != nil {
+			return err
 		}
 		body, err := x.readBody()
 		if err != nil {
@@ -38,17 +38,19 @@ func (s *Server) compute(plan planner) http.HandlerFunc {
 		}
 		defer reply.release()
 		x.freeInputs()
-		x.memory.keep(reply.memory())
+		x.memory.Keep(reply.memory())
 		x.sendReply(reply)
 		return nil
 	})
 }
 
 func (s *Server) work(x *exchange, plan planner, body []byte) (*reply, error) {
-	if err := s.admission.takeWorker(x.r.Context()); err != nil {
+	x.memory.SetServing(true)
+	defer x.memory.SetServing(false)
+	if err := s.admission.TakeWorker(x.r.Context()); err != nil {
 		return nil, err
 	}
-	defer s.admission.releaseWorker()
+	defer s.admission.ReleaseWorker()
 	x.lap("queue")
 	ctx, cancel := context.WithTimeout(x.r.Context(), s.config.Deadline)
 	defer cancel()
@@ -69,7 +71,7 @@ func (s *Server) work(x *exchange, plan planner, body []byte) (*reply, error) {
 		return nil, fault.New(fault.TooLarge, "as %s the reply could take %s, and the limit is %s (--max-reply). Ask for smaller or fewer tensors",
 			job.Options().Format, fault.Size(size), fault.Size(s.config.MaxReply))
 	}
-	if err := x.memory.grow(job.Memory() + buffered); err != nil {
+	if err := x.memory.Grow(job.Memory() + buffered); err != nil {
 		return nil, err
 	}
 	x.lap("plan")

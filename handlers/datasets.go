@@ -87,7 +87,7 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 
 // takeQuery removes the store's parameters from the settings.
 func (f *form) takeQuery(store dataset.Store) (dataset.Query, error) {
-	query := dataset.Query{Parameters: map[string]string{}, Reserve: f.memory.grow}
+	query := dataset.Query{Parameters: map[string]string{}, Reserve: f.memory.Grow}
 	for _, name := range store.Parameters() {
 		if value := f.takeParameter(name); value != "" {
 			query.Parameters[name] = value

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/preprocess"
 )
@@ -32,7 +33,7 @@ type exchange struct {
 	code     fault.Code
 	bodyRead bool
 
-	memory   hold
+	memory   *admission.Reservation
 	stages   []preprocess.Stage
 	lapStart time.Time
 	// inputs are freed as soon as the reply is encoded.
@@ -49,7 +50,7 @@ func (s *Server) observe(next http.Handler) http.Handler {
 		start := time.Now()
 		x := &exchange{
 			ResponseWriter: w, server: s, id: r.Header.Get("X-Request-Id"),
-			lapStart: start, memory: hold{admission: s.admission},
+			lapStart: start, memory: s.admission.Reserve(r.Context()),
 		}
 		x.r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 		if !plainRequestID.MatchString(x.id) {
@@ -112,11 +113,10 @@ func (x *exchange) WriteHeader(status int) {
 func (x *exchange) Write(data []byte) (written int, err error) {
 	const piece = 1 << 20
 	x.WriteHeader(http.StatusOK)
-	setDeadline := http.NewResponseController(x.ResponseWriter).SetWriteDeadline
 	for len(data) > 0 && err == nil {
 		var n int
 		x.allowWrite()
-		n, err = x.memory.awaitClient(x.ResponseWriter.Write, data[:min(len(data), piece)], setDeadline)
+		n, err = x.ResponseWriter.Write(data[:min(len(data), piece)])
 		data, written = data[n:], written+n
 	}
 	x.sent += int64(written)

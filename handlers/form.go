@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
@@ -62,7 +63,7 @@ func (s *schema) textOnly() bool { return slices.Equal(s.fields, []field{express
 type form struct {
 	schema
 	limits *preprocess.Limits
-	memory *hold
+	memory *admission.Reservation
 
 	samples     []map[field][]preprocess.File
 	expressions int
@@ -72,7 +73,7 @@ type form struct {
 }
 
 func (x *exchange) newForm(s schema) *form {
-	return &form{schema: s, limits: &x.server.config.Limits, memory: &x.memory}
+	return &form{schema: s, limits: &x.server.config.Limits, memory: x.memory}
 }
 
 // lookUp finds the field and sample that a flat name, such as mask.2, stands for.
@@ -153,7 +154,7 @@ func (f *form) check(of field, values []preprocess.File) error {
 		if err := f.limits.CheckExpressionChars(utf8.RuneCount(text[:min(len(text), utf8.UTFMax*f.limits.ExpressionChars+1)])); err != nil {
 			return err
 		}
-		return f.memory.grow(int64(len(text))) // It will be copied.
+		return f.memory.Grow(int64(len(text))) // It will be copied.
 	case len(values) == 1:
 		return nil
 	case of.kind == jsonField:

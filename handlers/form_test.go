@@ -249,8 +249,8 @@ func FuzzRequest(f *testing.F) {
 		r.URL.RawQuery = query
 		w := httptest.NewRecorder()
 		s.ServeHTTP(w, r)
-		if w.Code >= 500 || s.admission.memory.Load() != 0 {
-			t.Errorf("status %d with %d bytes held: %s", w.Code, s.admission.memory.Load(), w.Body)
+		if w.Code >= 500 || s.admission.MemoryInUse() != 0 {
+			t.Errorf("status %d with %d bytes held: %s", w.Code, s.admission.MemoryInUse(), w.Body)
 		}
 	})
 }

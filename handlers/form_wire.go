@@ -44,7 +44,7 @@ func (f *form) readBody(contentType string, body []byte) error {
 	case isRawImage(mediaType) && takesImage && !f.numbered:
 		return f.add(imageField, 0, preprocess.File{Data: body})
 	case mediaType == "application/x-www-form-urlencoded" && f.textOnly() && !looksLikeJSON(body):
-		if err := f.memory.grow(2 * int64(len(body))); err != nil {
+		if err := f.memory.Grow(2 * int64(len(body))); err != nil {
 			return err
 		}
 		return f.readPairs("form", string(body))

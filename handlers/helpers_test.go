@@ -103,6 +103,9 @@ func (c call) request() *http.Request {
 	for name, value := range c.header {
 		r.Header.Set(name, value)
 	}
+	if c.header["Transfer-Encoding"] == "chunked" {
+		r.ContentLength = -1
+	}
 	return r
 }
 
@@ -136,7 +139,7 @@ func do(t testing.TB, s *Server, c call) *httptest.ResponseRecorder {
 	t.Helper()
 	w := httptest.NewRecorder()
 	s.ServeHTTP(w, c.request())
-	if memory, busy := s.admission.memory.Load(), s.admission.busy.Load(); memory != 0 || busy != 0 {
+	if memory, busy := s.admission.MemoryInUse(), s.admission.BusyWorkers(); memory != 0 || busy != 0 {
 		t.Errorf("%s left %d bytes and %d workers held", c.target, memory, busy)
 	}
 	return w

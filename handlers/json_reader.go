@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -102,14 +103,14 @@ func (r jsonReader) list(what string, item func(i int) error) error {
 }
 
 // unquote returns the text of a JSON string, in place.
-func unquote(value jsontext.Value, memory *hold) (text []byte, err error) {
+func unquote(value jsontext.Value, memory *admission.Reservation) (text []byte, err error) {
 	if bytes.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1], nil
 	}
-	if err := memory.grow(int64(len(value))); err != nil {
+	if err := memory.Grow(int64(len(value))); err != nil {
 		return nil, err
 	}
-	defer memory.shrink(int64(len(value)))
+	defer memory.Shrink(int64(len(value)))
 	scratch := pool.Get(len(value))
 	defer pool.Put(scratch)
 	text, err = jsontext.AppendUnquote(scratch[:0], value)

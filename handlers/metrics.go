@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -21,18 +22,24 @@ type metrics struct {
 	expressions, truncated prometheus.Counter
 }
 
-func newMetrics(a *admission) *metrics {
+func newMetrics(a *admission.Controller, config *Config) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	gauge := func(name, help string, read func() int64) {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
-	gauge("refprep_workers", "The worker limit.", func() int64 { return int64(a.config.Workers) })
-	gauge("refprep_workers_busy", "Workers in use.", a.busy.Load)
-	gauge("refprep_queue_length", "Requests waiting for a worker.", a.queued.Load)
-	gauge("refprep_memory_budget_bytes", "The memory budget.", func() int64 { return a.config.Limits.Memory })
-	gauge("refprep_memory_in_use_bytes", "The part of the memory budget that requests hold.", a.memory.Load)
+	gauge("refprep_workers", "The worker limit.", func() int64 { return int64(config.Workers) })
+	gauge("refprep_workers_busy", "Workers in use.", a.BusyWorkers)
+	gauge("refprep_queue_length", "Requests waiting for a worker.", a.Queued)
+	gauge("refprep_memory_budget_bytes", "The memory budget.", func() int64 { return config.Limits.Memory })
+	gauge("refprep_memory_in_use_bytes", "The part of the memory budget that requests hold.", a.MemoryInUse)
+	gauge("refprep_connections", "Open connections.", a.Connections)
+	if config.DroppedLogLines != nil {
+		add.NewCounterFunc(prometheus.CounterOpts{
+			Name: "refprep_log_lines_dropped_total", Help: "Log lines that were lost because the log's reader had stalled or closed.",
+		}, func() float64 { return float64(config.DroppedLogLines()) })
+	}
 
 	seconds := []float64{.0001, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30}
 	return &metrics{

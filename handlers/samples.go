@@ -100,11 +100,11 @@ func (f *form) parseFeatures(data []byte) (values []float32, width int, err erro
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := f.memory.grow(4 * int64(len(payload))); err != nil { // An element has at least one byte.
+	if err := f.memory.Grow(4 * int64(len(payload))); err != nil { // An element has at least one byte.
 		return nil, 0, err
 	}
 	values, err = header.Float32s(payload)
-	f.memory.shrink(4 * int64(len(payload)-len(values)))
+	f.memory.Shrink(4 * int64(len(payload)-len(values)))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -119,7 +119,7 @@ const noRows = -1
 // parseRows reads a JSON list of equally long lists of numbers, as NumPy's float32 would.
 func (f *form) parseRows(text []byte) (values []float32, width int, err error) {
 	most := bytes.Count(text, []byte(",")) + 1
-	if err := f.memory.grow(4 * int64(most)); err != nil {
+	if err := f.memory.Grow(4 * int64(most)); err != nil {
 		return nil, 0, err
 	}
 	values, width = make([]float32, 0, most), noRows
@@ -144,7 +144,7 @@ func (f *form) parseRows(text []byte) (values []float32, width int, err error) {
 
 func (f *form) parseTokens(text []byte) ([]int64, error) {
 	most := bytes.Count(text, []byte(",")) + 1
-	if err := f.memory.grow(8 * int64(most)); err != nil {
+	if err := f.memory.Grow(8 * int64(most)); err != nil {
 		return nil, err
 	}
 	ids := make([]int64, 0, most)

@@ -2,6 +2,9 @@
 package handlers
 
 import (
+	"cmp"
+	"log"
+	"net"
 	"net/http"
 	"runtime"
 	"strings"
@@ -12,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/dataset"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/preprocess"
@@ -20,15 +24,20 @@ import (
 
 // Config is what a Server needs. Start from DefaultConfig.
 type Config struct {
-	Version  string
-	Log      zerolog.Logger
-	Profiles *preprocess.Profiles
-	Datasets []Dataset
+	Version string
+	Log     zerolog.Logger
+	// DroppedLogLines, if not nil, counts the lines that Log has lost.
+	DroppedLogLines func() int64
+	Profiles        *preprocess.Profiles
+	Datasets        []Dataset
 
 	// Limits.Memory is also the budget that all requests share.
 	Limits   preprocess.Limits
 	MaxBody  int64
 	MaxReply int64
+
+	// MaxConnections follows the memory budget if it is 0.
+	MaxConnections int
 
 	Workers      int
 	Queue        int
@@ -67,7 +76,7 @@ func DefaultConfig() Config {
 // Server answers every route.
 type Server struct {
 	config    Config
-	admission *admission
+	admission *admission.Controller
 	metrics   *metrics
 	router    *chi.Mux
 	draining  atomic.Bool
@@ -75,8 +84,13 @@ type Server struct {
 
 // New returns a server that is ready.
 func New(config Config) *Server {
-	s := &Server{config: config, admission: newAdmission(&config), router: chi.NewRouter()}
-	s.metrics = newMetrics(s.admission)
+	s := &Server{config: config, router: chi.NewRouter()}
+	s.admission = admission.New(admission.Config{
+		Workers: config.Workers, Queue: config.Queue, QueueTimeout: config.QueueTimeout,
+		Memory: config.Limits.Memory, CheckMemory: config.Limits.CheckMemory,
+		Connections: cmp.Or(config.MaxConnections, connectionsFor(config.Limits.Memory)), StalledAfter: config.IOTimeout / 5,
+	})
+	s.metrics = newMetrics(s.admission, &s.config)
 	s.router.Use(routeUnescaped, s.observe, middleware.GetHead)
 	if len(config.CORSOrigins) > 0 {
 		s.router.Use(allowOrigins(config.CORSOrigins))
@@ -128,6 +142,18 @@ func (s *Server) guardedRoutes(r chi.Router) {
 		r.Get(model+"/config", handle(s.modelConfig))
 		r.Post(model+"/infer", s.compute(s.planInference))
 	}
+}
+
+// connectionsFor keeps the connections' own buffers and stacks, of up to 64 KiB each, small beside the budget.
+func connectionsFor(budget int64) int { return int(min(max(budget/(256<<10), 1024), 1<<20)) }
+
+// Serve answers on the listener until the server is shut down.
+func (s *Server) Serve(server *http.Server, listener net.Listener) error {
+	server.Handler = s
+	server.ReadTimeout = s.config.IOTimeout // The handlers extend this for a body that keeps coming, and set the write deadlines.
+	server.IdleTimeout = 2 * time.Minute    // Longer than balancers', so that they close first.
+	server.ErrorLog = log.New(s.config.Log, "", 0)
+	return s.admission.Serve(server, listener)
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }

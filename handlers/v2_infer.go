@@ -64,10 +64,10 @@ func (s *Server) planInference(ctx context.Context, x *exchange, body []byte) (*
 }
 
 // requestedCoding returns the compression that a caller chose, which costs several requests' time.
-// A list of codings is only a library's habit, and so is gzip from Go's client.
+// A list of codings is only a library's habit.
 func requestedCoding(r *http.Request) string {
 	coding := strings.ToLower(r.Header.Get("Accept-Encoding"))
-	if coding == "deflate" || coding == "gzip" && !strings.HasPrefix(r.UserAgent(), "Go-http-client/") {
+	if coding == "deflate" || coding == "gzip" {
 		return coding
 	}
 	return ""

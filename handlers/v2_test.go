@@ -73,10 +73,8 @@ func TestOutputsMixBinaryAndJSON(t *testing.T) {
 	if want := "\x65\x00\x00\x00\x3b\x0f\x00\x00\x66\x00\x00\x00\x00\x00\x00\x00"; string(body[length:]) != want { // 101, 3899, 102, 0.
 		t.Errorf("the binary part is %q", body[length:])
 	}
-	for _, habit := range []call{c.with("Accept-Encoding", "gzip, deflate"), c.with("Accept-Encoding", "gzip").with("User-Agent", "Go-http-client/1.1")} {
-		if coding := do(t, newServer(), habit).Header().Get("Content-Encoding"); coding != "" {
-			t.Errorf("a library's default, %v, gave a reply in %s", habit.header, coding)
-		}
+	if coding := do(t, newServer(), c.with("Accept-Encoding", "gzip, deflate")).Header().Get("Content-Encoding"); coding != "" {
+		t.Errorf("a library's default list gave a reply in %s", coding)
 	}
 }
 

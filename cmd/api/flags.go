@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
@@ -33,13 +34,14 @@ type flags struct {
 	HealthCheck bool             `env:"-" help:"Ask the server at --listen for /healthz, and exit with 0 if it answers."`
 	Version     kong.VersionFlag `env:"-" help:"Print the version and exit."`
 
-	Workers      int           `group:"Load" default:"${Workers}" help:"Requests or samples processed at once; by default, one for each core."`
-	Queue        int           `group:"Load" default:"${Queue}" zero:"" help:"Requests that may wait for a worker."`
-	QueueTimeout time.Duration `group:"Load" default:"${QueueTimeout}" help:"The longest wait for a worker."`
-	MaxMemory    byteSize      `group:"Load" default:"${MaxMemory}" help:"Working memory over all requests."`
-	Deadline     time.Duration `group:"Load" default:"${Deadline}" help:"The longest that processing a request may take."`
-	IOTimeout    time.Duration `group:"Load" name:"io-timeout" default:"${IOTimeout}" help:"The longest that a client may stall while sending or reading."`
-	DrainDelay   time.Duration `group:"Load" default:"3s" zero:"" help:"How long to keep serving after SIGTERM, while /readyz fails."`
+	Workers        int           `group:"Load" default:"${Workers}" help:"Requests or samples processed at once; by default, one for each core."`
+	Queue          int           `group:"Load" default:"${Queue}" zero:"" help:"Requests that may wait for a worker."`
+	QueueTimeout   time.Duration `group:"Load" default:"${QueueTimeout}" help:"The longest wait for a worker."`
+	MaxMemory      byteSize      `group:"Load" default:"${MaxMemory}" help:"Working memory over all requests; by default 2GiB, or less in a small container."`
+	MaxConnections int           `group:"Load" zero:"" placeholder:"N" help:"Open connections; by default, one for each 256KiB of --max-memory, and at least 1024."`
+	Deadline       time.Duration `group:"Load" default:"${Deadline}" help:"The longest that processing a request may take."`
+	IOTimeout      time.Duration `group:"Load" name:"io-timeout" default:"${IOTimeout}" help:"The longest that a client may stall while sending or reading."`
+	DrainDelay     time.Duration `group:"Load" default:"3s" zero:"" help:"How long to keep serving after SIGTERM, while /readyz fails."`
 
 	MaxBody              byteSize `group:"Limits" default:"${MaxBody}" help:"A request's body, also once inflated."`
 	MaxReply             byteSize `group:"Limits" default:"${MaxReply}" help:"An encoded reply."`
@@ -61,7 +63,7 @@ func newParser(f *flags, options ...kong.Option) *kong.Kong {
 	limits := config.Limits
 	vars := kong.Vars{"version": "refprep " + currentVersion()}
 	for name, value := range map[string]any{
-		"Workers": config.Workers, "Queue": config.Queue, "QueueTimeout": config.QueueTimeout, "MaxMemory": byteSize(limits.Memory),
+		"Workers": config.Workers, "Queue": config.Queue, "QueueTimeout": config.QueueTimeout, "MaxMemory": byteSize(defaultBudget(limits.Memory, memlimit.FromCgroup)),
 		"Deadline": config.Deadline, "IOTimeout": config.IOTimeout, "MaxBody": byteSize(config.MaxBody), "MaxReply": byteSize(config.MaxReply),
 		"MaxImageMegapixels": limits.ImagePixels / 1e6, "MaxImageSide": limits.ImageSide, "MaxJPEGScans": limits.JPEGScans,
 		"MaxRequestMegapixels": limits.RequestPixels / 1e6, "MaxOutputSide": limits.OutputSide, "MaxExpressionChars": limits.ExpressionChars,
@@ -71,6 +73,18 @@ func newParser(f *flags, options ...kong.Option) *kong.Kong {
 	}
 	return kong.Must(f, append(options, vars, kong.Name("refprep"), kong.DefaultEnvars("REFPREP"),
 		kong.Description("Turns images and referring expressions into the tensors that a vision-language model was trained on."))...)
+}
+
+// defaultBudget lowers the usual memory budget to what the container allows.
+// The process needs one and a half times its budget, and at least 200 MiB more than it.
+func defaultBudget(usual int64, containerLimit memlimit.Provider) int64 {
+	limit, err := containerLimit()
+	if err != nil { // There is no container, or it has no limit.
+		return usual
+	}
+	const mebibyte = 1 << 20
+	allowed := int64(limit / mebibyte)
+	return min(usual, max(min(allowed*2/3, allowed-200), allowed/4, 1)*mebibyte)
 }
 
 // dropEmptyVariables makes a template's unfilled REFPREP_LISTEN= mean the default.
@@ -124,7 +138,7 @@ func (f *flags) config() (config handlers.Config, err error) {
 	pixels := func(megapixels float64) int64 { return int64(math.Round(min(megapixels, 1e9) * 1e6)) }
 	config = handlers.Config{
 		Version: currentVersion(), Profiles: preprocess.BuiltInProfiles(), APIKey: strings.TrimSpace(f.APIKey),
-		MaxBody: int64(f.MaxBody), MaxReply: int64(f.MaxReply), Workers: f.Workers, Queue: f.Queue,
+		MaxBody: int64(f.MaxBody), MaxReply: int64(f.MaxReply), Workers: f.Workers, Queue: f.Queue, MaxConnections: f.MaxConnections,
 		QueueTimeout: f.QueueTimeout, Deadline: f.Deadline, IOTimeout: f.IOTimeout,
 		Limits: preprocess.Limits{
 			ImagePixels: pixels(f.MaxImageMegapixels), ImageSide: f.MaxImageSide, JPEGScans: f.MaxJPEGScans,

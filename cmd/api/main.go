@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"net"
 	"net/http"
 	"os"
@@ -13,9 +12,6 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
-
-	"github.com/mattn/go-isatty"
-	"github.com/rs/zerolog"
 
 	"github.com/refprep/refprep/handlers"
 	"github.com/refprep/refprep/tokenizer"
@@ -46,11 +42,11 @@ func main() {
 func run(f *flags) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Or Go ends the process when the log's reader closes.
 	config, err := f.config()
 	if err != nil {
 		return err
 	}
-	config.Log = newLog(f.LogLevel)
 	tuneRuntime(&config)
 	listener, err := net.Listen("tcp", f.Listen)
 	if err != nil {
@@ -58,32 +54,24 @@ func run(f *flags) error {
 	}
 	stopPacingOnLoopback(listener)
 	tokenizer.Default() // Build it before the first request waits for it.
+	stderr := newLogQueue(os.Stderr)
+	config.Log, config.DroppedLogLines = newLogger(stderr, f.LogLevel), stderr.dropped.Load
 	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
-	return serve(listener, config, f.DrainDelay, signals)
-}
-
-func newLog(level string) zerolog.Logger {
-	logger := zerolog.New(os.Stderr)
-	if isatty.IsTerminal(os.Stderr.Fd()) {
-		logger = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
+	if err := serve(listener, config, f.DrainDelay, signals); err != nil {
+		config.Log.Error().Err(err).Msg("stopped") // Writing to stderr directly could block for ever.
+		stderr.flush()
+		os.Exit(1)
 	}
-	parsed, _ := zerolog.ParseLevel(level) // The flag's enum has checked it.
-	return logger.Level(parsed).With().Timestamp().Logger()
+	stderr.flush()
+	return nil
 }
 
 // serve answers until a signal comes, and then until the requests under way are done. A second signal ends it at once.
 func serve(listener net.Listener, config handlers.Config, drainDelay time.Duration, signals <-chan os.Signal) error {
 	api := handlers.New(config)
-	server := &http.Server{
-		Handler: api,
-		// The handlers extend this for a body that keeps coming, and set the write deadlines.
-		ReadTimeout:    config.IOTimeout,
-		IdleTimeout:    2 * time.Minute, // Longer than balancers', so that they close first.
-		MaxHeaderBytes: 256 << 10,
-		ErrorLog:       log.New(config.Log, "", 0),
-	}
+	server := new(http.Server)
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- api.Serve(server, listener) }()
 	select {
 	case err := <-failed:
 		return err

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/refprep/refprep/handlers"
 )
 
@@ -26,8 +28,20 @@ func TestDefaultsSurviveTheFlags(t *testing.T) {
 	got, err := configFrom()
 	want := handlers.DefaultConfig()
 	want.Version, want.Log = got.Version, got.Log
+	want.Limits.Memory = defaultBudget(want.Limits.Memory, memlimit.FromCgroup)
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
+func TestTheDefaultBudgetFitsTheContainer(t *testing.T) {
+	for limitMiB, wantMiB := range map[uint64]int64{128: 32, 256: 64, 512: 312, 1536: 1024, 3072: 2048, 1 << 43: 2048} {
+		if got := defaultBudget(2<<30, memlimit.Limit(limitMiB<<20)); got != wantMiB<<20 {
+			t.Errorf("a container of %d MiB gives a budget of %v, want %d MiB", limitMiB, byteSize(got), wantMiB)
+		}
+	}
+	if got := defaultBudget(2<<30, func() (uint64, error) { return 0, memlimit.ErrNoLimit }); got != 2<<30 {
+		t.Errorf("no limit gives %v", byteSize(got))
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
-	"unsafe"
-	"weak"
 )
 
 const (
@@ -22,9 +20,6 @@ var idle struct {
 	sync.Mutex
 	buffers [][]byte // Oldest first.
 	bytes   int
-	// emptied is the latest buffer too large to keep, without its pages. A new one would be cleared twice, by the system and by Go.
-	emptied         weak.Pointer[byte]
-	emptiedCapacity int
 }
 
 // capacityFor rounds n up to one of four sizes per doubling.
@@ -46,14 +41,7 @@ func Get(n int) []byte {
 			return buffer[:n]
 		}
 	}
-	var emptied weak.Pointer[byte]
-	if idle.emptiedCapacity == capacity {
-		emptied, idle.emptied = idle.emptied, weak.Pointer[byte]{}
-	}
 	idle.Unlock()
-	if start := emptied.Value(); start != nil {
-		return unsafe.Slice(start, capacity)[:n]
-	}
 	buffer := make([]byte, capacity)
 	preferHugePages(buffer)
 	return buffer[:n]
@@ -66,9 +54,6 @@ func Put(buffer []byte) {
 	}
 	if cap(buffer) > maxIdleBytes {
 		releasePages(buffer[:cap(buffer)])
-		idle.Lock()
-		defer idle.Unlock()
-		idle.emptied, idle.emptiedCapacity = weak.Make(unsafe.SliceData(buffer)), cap(buffer)
 		return
 	}
 	var evicted [][]byte

@@ -29,11 +29,3 @@ func TestIdleMemoryIsBounded(t *testing.T) {
 		t.Errorf("%d bytes are idle", idle.bytes)
 	}
 }
-
-func TestAnEmptiedBufferGoesToOneUser(t *testing.T) {
-	first := Get(2 * maxIdleBytes)
-	Put(first)
-	if again, other := Get(len(first)), Get(len(first)); &again[0] != &first[0] || &other[0] == &first[0] {
-		t.Error("the buffer was not reused exactly once")
-	}
-}
