@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/refprep/refprep/internal/coco"
 	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/option"
+	"github.com/refprep/refprep/internal/pool"
 	"github.com/refprep/refprep/internal/resample"
 )
 
@@ -24,6 +26,9 @@ type annotation struct {
 }
 
 func (p *imagePlan) openMask(ctx context.Context, s *samplePlan, file *File) (annotation, error) {
+	if upright := s.geometry.Upright(); coco.IsSegmentation(file.Data) {
+		return segmentationOf(file.Data, upright), p.count(upright)
+	}
 	image, err := p.open(ctx, file)
 	if err != nil {
 		return annotation{}, err
@@ -67,6 +72,22 @@ func rasterOf(image *decode.Image, interpret func(context.Context, *decode.Raste
 			use(values)
 		}
 		return err
+	}}
+}
+
+// segmentationOf returns the JSON of COCO's polygons or runs as an annotation.
+func segmentationOf(text []byte, size geometry.Size) annotation {
+	pixels := size.Width * size.Height
+	return annotation{int64(coco.Memory(len(text), size.Width, size.Height) + pixels + pixels/4), func(_ context.Context, use func([]uint8)) error {
+		runs, err := coco.Parse(text, size.Width, size.Height)
+		if err != nil {
+			return err
+		}
+		values := pool.Get(pixels)
+		defer pool.Put(values)
+		runs.Draw(values)
+		use(values)
+		return nil
 	}}
 }
 

@@ -50,7 +50,11 @@ func (p *imagePlan) writeImage(ctx context.Context, w *worker, s *samplePlan) er
 		}
 		steps, overlap = rest, false
 	}
-	return s.job(steps).Run(ctx, source, overlap, p.pixelWriter(p.rowOf(w.buffers, option.PixelValues, s.row), steps))
+	if err := s.job(steps).Run(ctx, source, overlap, p.pixelWriter(p.rowOf(w.buffers, option.PixelValues, s.row), steps)); err != nil {
+		return err
+	}
+	w.warnOf(rows.Notes(), p.request.field("image", s.index))
+	return nil
 }
 
 // job returns the resampler's form of a geometry.

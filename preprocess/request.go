@@ -18,8 +18,9 @@ type Box [4]float32
 type Sample struct {
 	Image       *File
 	Expressions []string
-	Masks       []File
-	Label       *File
+	// Masks are images, or the JSON of COCO segmentations.
+	Masks []File
+	Label *File
 	// Boxes that are empty but not nil give a boxes tensor without rows.
 	Boxes []Box
 }

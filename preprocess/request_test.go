@@ -136,6 +136,28 @@ func TestDoubtfulAnnotationsGetAWarning(t *testing.T) {
 	}
 }
 
+func TestDroppedTransparencyGetsAWarning(t *testing.T) {
+	sample := Sample{Image: pngFile(t, image.NewNRGBA(image.Rect(0, 0, 4, 4)))}
+	if got := warningsOf(t, sample, "size=8"); !slices.Equal(got, []string{"image transparency_dropped"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := warningsOf(t, sample, "size=8&background=ffffff"); got != nil {
+		t.Errorf("over a background, got %q", got)
+	}
+}
+
+func TestSegmentationFollowsTheImage(t *testing.T) {
+	// Runs go down the columns: the foreground is the top of the second column.
+	sample := Sample{Image: greyFile(t, 3, 2), Masks: []File{{Data: []byte(`{"size": [2, 3], "counts": [2, 1, 3]}`)}}}
+	result, err := Process(t.Context(), sample, settings("size=6x2&pad_size=7x2&flip=true&resize_mask=true&mask_dtype=uint8&outputs=masks")...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := result.Tensors[0].Data; !bytes.Equal(got, []byte{0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestBoxFormats(t *testing.T) {
 	boxes := func(query string, box Box) ([]float32, error) {
 		result, err := Process(t.Context(), Sample{Image: greyFile(t, 20, 10), Boxes: []Box{box}}, settings("size=40x20&outputs=boxes&"+query)...)

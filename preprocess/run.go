@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -52,6 +53,17 @@ type worker struct {
 
 func (w *worker) warn(code, field, detail string) {
 	w.warnings = append(w.warnings, Warning{code, field, detail})
+}
+
+// warnOf passes on what a decoder noticed in an image.
+func (w *worker) warnOf(notes decode.Notes, field string) {
+	if notes.TransparencyDropped {
+		w.warn("transparency_dropped", field,
+			"some pixels are not opaque. Their transparency was dropped, as in training, which often leaves them black. To lay the image over white, set background=ffffff")
+	}
+	if notes.StrayBytes {
+		w.warn("stray_bytes", field, "the JPEG has bytes that belong to no part of the picture. Some cameras write them, but damage can look the same")
+	}
 }
 
 // Run fills the tensors. If idle is nil, it uses only the calling goroutine.
