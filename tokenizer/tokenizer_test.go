@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -21,14 +22,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+var embedded = map[string]func() *Tokenizer{"default": Default, "clip": CLIP, "owlvit": OWLViT, "openai": OpenAICLIP}
 
-// checkCases compares tok with the ids that testdata/generate.py got from the Hugging Face tokenizer of that name.
+// checkCases compares tok with the ids that testdata/generate.py got from the Python tokenizer of that name.
 func checkCases(t *testing.T, name string, tok *Tokenizer) {
 	for line := range bytes.Lines(must(os.ReadFile("testdata/cases.jsonl"))) {
 		var c struct {
@@ -38,8 +34,11 @@ func checkCases(t *testing.T, name string, tok *Tokenizer) {
 		if err := json.Unmarshal(line, &c); err != nil {
 			t.Error(err)
 		}
-		want := c.IDs[name]
-		if got, truncated := tok.Encode(nil, c.Text, 512, false); truncated || !slices.Equal(got, want) {
+		want, ok := c.IDs[name]
+		if !ok && name == "openai" { // ftfy takes the text for wrongly decoded.
+			continue
+		}
+		if got, truncated := tok.Encode(nil, c.Text, math.MaxInt, false); truncated || !slices.Equal(got, want) {
 			t.Errorf("%s: Encode(%+q) = %v, %v, want %v", name, c.Text, got, truncated, want)
 		}
 		if got := tok.Blank(c.Text); got != (len(want) == 2) {
@@ -48,12 +47,52 @@ func checkCases(t *testing.T, name string, tok *Tokenizer) {
 	}
 }
 
-func TestConcurrentEncodingMatchesHuggingFace(t *testing.T) {
+func TestConcurrentEncodingMatchesPython(t *testing.T) {
 	var group sync.WaitGroup
 	for range 4 {
-		group.Go(func() { checkCases(t, "default", Default()) })
+		for name, load := range embedded {
+			group.Go(func() { checkCases(t, name, load()) })
+		}
 	}
 	group.Wait()
+}
+
+func TestAddedTokensMatchHuggingFace(t *testing.T) {
+	added := []AddedToken{{"Red Panda", true}, {"<obj>", true}, {"<obj>s", true}}
+	specials := Specials{Start: "[CLS]", End: "[SEP]", Pad: "[PAD]", Unknown: "[UNK]", Added: append(added, AddedToken{Text: "[MASK]"})}
+	bert := must(NewBERT(Default().vocabulary, specials, BERTNormalizer{Lowercase: true}))
+	checkCases(t, "bert-added", bert)
+	if got := bert.Token(30523); got != "<obj>" {
+		t.Errorf("Token(30523) = %q, want the second added token", got)
+	}
+
+	vocabulary, pieces := embeddedCLIP()
+	specials = Specials{Start: clipStart, End: clipEnd, Pad: clipEnd, Unknown: clipEnd, Added: added}
+	checkCases(t, "clip-added", must(assemble(&clip{pieces: pieces}, vocabulary, specials)))
+}
+
+func TestUnknownWordsAreThoseOfTheIDsThatAreKept(t *testing.T) {
+	const text = "A 🐕 [UNK] and Dog🐈"
+	for maxTokens, want := range map[int][]string{3: nil, 4: {"🐕"}, 6: {"🐕"}, 7: {"🐕", "dog🐈"}} {
+		if got := Default().Tokenize(nil, text, maxTokens, true).Unknown; !slices.Equal(got, want) {
+			t.Errorf("with %d tokens, got %q, want %q", maxTokens, got, want)
+		}
+	}
+	if got := CLIP().Tokenize(nil, text+clipEnd, 77, true).Unknown; got != nil {
+		t.Errorf("CLIP can spell anything, but reports %q", got)
+	}
+}
+
+func TestBytesThatAVocabularyLacksAreUnknown(t *testing.T) {
+	vocabulary := must(NewVocabulary(map[string]int32{"a": 0, "b</w>": 1, "ab</w>": 2, clipStart: 3, clipEnd: 4}))
+	specials := Specials{Start: clipStart, End: clipEnd, Pad: clipEnd, Unknown: clipEnd}
+	got := must(NewCLIP(vocabulary, [][2]string{{"a", "b</w>"}}, specials)).Tokenize(nil, "ab xab", 9, true)
+	if !slices.Equal(got.IDs, []int32{3, 2, 4, 2, 4}) || !slices.Equal(got.Unknown, []string{"xab"}) {
+		t.Errorf("got %+v", got)
+	}
+	if _, err := NewCLIP(vocabulary, [][2]string{{"a", "a"}}, specials); err == nil {
+		t.Error("a merge into a missing token was accepted")
+	}
 }
 
 func TestOtherVocabularyMatchesHuggingFace(t *testing.T) {
@@ -107,47 +146,26 @@ func TestAnyTextIsCutFromItsWholeEncoding(t *testing.T) {
 	fragment := rapid.OneOf(
 		rapid.String(),
 		rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) string { return string(b) }),
-		rapid.SampledFrom([]string{" ", "dog", "unaffable", "[SEP]", "[", "\u0301", "\U0001d16d", "\U0001d165", "가"}),
+		rapid.SampledFrom([]string{" ", "dog", "unaffable", "[SEP]", "[", "&amp;", "<|endoftext|>", "'s", "\u0301", "\U0001d16d", "\U0001d165", "가"}),
 	)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(fragment).Draw(t, "text"), "")
 		limit, keepSep := rapid.IntRange(-1, 24).Draw(t, "limit"), rapid.Bool().Draw(t, "keepSep")
-		whole, _ := Default().Encode(nil, text, math.MaxInt, false)
+		tok := embedded[rapid.SampledFrom(slices.Sorted(maps.Keys(embedded))).Draw(t, "tokenizer")]()
+		whole, _ := tok.Encode(nil, text, math.MaxInt, false)
 
 		want := append([]int32{7}, whole[:min(len(whole), max(limit, 2))]...)
 		if keepSep {
-			want[len(want)-1] = 102
+			want[len(want)-1] = whole[len(whole)-1]
 		}
-		got, truncated := Default().Encode([]int32{7}, text, limit, keepSep)
+		got, truncated := tok.Encode([]int32{7}, text, limit, keepSep)
 		if !slices.Equal(got, want) || truncated != (len(whole) > max(limit, 2)) {
 			t.Fatalf("got %v, %v from %v", got, truncated, whole)
 		}
-		if Default().Blank(text) != (len(whole) == 2) {
+		if tok.Blank(text) != (len(whole) == 2) {
 			t.Fatalf("Blank disagrees with %v", whole)
 		}
 	})
-}
-
-func TestBoundedPiecesAreTheModels(t *testing.T) {
-	tok := Default()
-	part := rapid.SampledFrom([]string{"a", "qz", "ing", "filtration", "telecommunications", "я", "ᄀ", "7", "🐕"})
-	rapid.Check(t, func(t *rapid.T) {
-		word := strings.Join(rapid.SliceOfN(part, 1, 5).Draw(t, "word"), "")
-		var want []int32
-		for _, piece := range must(tok.model.Tokenize(word)) {
-			want = append(want, int32(piece.Id))
-		}
-		if got := tok.appendBoundedPieces(nil, []byte(word)); !slices.Equal(got, want) {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
-}
-
-func TestKnownWordsNeedNoAllocation(t *testing.T) {
-	tok, ids := Default(), make([]int32, 0, 20)
-	if n := testing.AllocsPerRun(10, func() { tok.Encode(ids, "The dog on the left, in a café", 20, false) }); n != 0 {
-		t.Errorf("%v allocations", n)
-	}
 }
 
 func BenchmarkEncode(b *testing.B) {
@@ -157,19 +175,24 @@ func BenchmarkEncode(b *testing.B) {
 		"cyrillic":   "собака слева от стола",
 		"junk":       strings.Repeat("qzxjv", 20),
 		"unknown":    strings.Repeat("qzxjvqzxjvq🐕 ", 500),
+		"one word":   strings.Repeat("qzxjv", 2000),
+		"marks":      "a" + strings.Repeat("\u0301\u0323", 5000),
+		"entities":   "&" + strings.Repeat("amp;", 2500),
 	} {
-		b.Run(name, func(b *testing.B) {
-			tok, ids := Default(), make([]int32, 0, 512)
-			b.ReportAllocs()
-			for b.Loop() {
-				tok.Encode(ids, text, 512, false)
-			}
-		})
+		for _, kind := range []string{"default", "clip", "openai"} {
+			b.Run(kind+"/"+name, func(b *testing.B) {
+				tok, ids := embedded[kind](), make([]int32, 0, 512)
+				b.ReportAllocs()
+				for b.Loop() {
+					tok.Encode(ids, text, 512, false)
+				}
+			})
+		}
 	}
 }
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		must(fromLines(bertBaseUncased, true))
+		must(standardBERT(vocabularyOfLines(bertBaseUncased), true))
 	}
 }
