@@ -736,6 +736,17 @@ components:
         repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":25}
         outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":26}
         format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":27}
+        recipe: {"description":"What the model predicts: one `mask` for each row, scored `boxes`, or `instances`, which are scored boxes with masks.","enum":["none","mask","boxes","instances"],"type":"string","x-default":"mask","x-group":"Restore","x-order":28}
+        threshold: {"description":"Keep objects whose score is above this. For `recipe=mask`, keep pixels whose probability is.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":29}
+        model_outputs: {"description":"The model's names for the outputs that the recipe reads, where they differ: `logits:output0,pred_boxes:output1`.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Restore","x-order":30}
+        pairing: {"description":"The model takes a copy of the image for `each` expression, or all expressions `together` with one. Then an object names its `expression`.","enum":["each","together"],"type":"string","x-default":"each","x-group":"Restore","x-order":31}
+        mask_classes: {"description":"For `recipe=mask`: 1 logit for each pixel, or 2, the background's and then the object's.","maximum":2,"minimum":1,"type":"integer","x-default":1,"x-group":"Restore","x-order":32}
+        mask_values: {"description":"Resize a predicted mask after its sigmoid, or before it as `logits`.","enum":["probabilities","logits"],"type":"string","x-default":"probabilities","x-group":"Restore","x-order":33}
+        mask_to_input: {"description":"How a predicted mask is first resized to the model's input, in torch's modes. `aligned` stands for `align_corners`.","enum":["none","nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"none","x-group":"Restore","x-order":34}
+        mask_to_photo: {"description":"How it is resized to the photo. A letterbox is undone with OpenCV's cubic `warpAffine` instead.","enum":["nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"bicubic-aligned","x-group":"Restore","x-order":35}
+        instance_mask_threshold: {"description":"For `recipe=instances`: keep pixels whose probability is above this.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":36}
+        pred_box_format: {"description":"A predicted box is its centre and size, or two corners. Both are fractions of `pred_box_frame`.","enum":["cxcywh","xyxy"],"type":"string","x-default":"cxcywh","x-group":"Restore","x-order":37}
+        pred_box_frame: {"description":"Predicted boxes are fractions of the `padded` input, or of its `unpadded` part, as in models that take a `pixel_mask`.","enum":["padded","unpadded"],"type":"string","x-default":"padded","x-group":"Restore","x-order":38}
     CollationOptions:
       type: object
       properties:

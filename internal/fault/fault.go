@@ -29,6 +29,8 @@ const (
 	BadLabel          Code = "bad_label"
 	BadBoxes          Code = "bad_boxes"
 	BadSequence       Code = "bad_sequence"
+	BadOutput         Code = "bad_output"
+	PredictorFailed   Code = "predictor_failed"
 	Overloaded        Code = "overloaded"
 	Internal          Code = "internal"
 	Deadline          Code = "deadline"

@@ -67,7 +67,7 @@ func schema(name string, pipeline option.Pipeline, defaults *preprocess.Options)
 func schemaOf(declared option.Option) *openapi3.Schema {
 	s := &openapi3.Schema{Type: &openapi3.Types{declared.Type}, Description: declared.Help}
 	switch declared.Type {
-	case openapi3.TypeInteger:
+	case openapi3.TypeInteger, openapi3.TypeNumber:
 		s.WithMin(float64(declared.Min)).WithMax(float64(declared.Max))
 	case openapi3.TypeArray:
 		s.WithItems(&openapi3.Schema{Type: &openapi3.Types{declared.Items}})

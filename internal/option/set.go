@@ -79,6 +79,8 @@ type Set struct {
 	Outputs      []Output
 	Format       Format
 
+	Recipe Recipe
+
 	Steps                   Steps
 	InputPadAt, OutputPadAt string
 }

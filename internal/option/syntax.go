@@ -17,7 +17,7 @@ import (
 
 // Syntax is how an option's value is spelt, in the terms of JSON Schema.
 type Syntax struct {
-	// Type is "boolean", "integer", "string" or "array".
+	// Type is "boolean", "integer", "number", "string" or "array".
 	Type string
 	// Items is the type of a list's members, or of those of a string that may be sent as a list.
 	Items    string

@@ -67,7 +67,9 @@ var sizeRules = map[string]geometry.Rule{
 	"mmdet": geometry.MMDetection,
 }
 
-var imageOptions = []Option{
+var imageOptions = slices.Concat(preprocessOptions, recipeOptions)
+
+var preprocessOptions = []Option{
 	{"profile", "Profile", "cgformer", "The profile that sets every other option.",
 		profileName(func(o *Set) *string { return &o.Profile })},
 

@@ -18,7 +18,7 @@ type Profiles struct {
 func BuiltIn() *Profiles {
 	profiles := &Profiles{}
 	for _, profile := range builtIn {
-		var settings []option.Setting
+		settings := option.RecipeOf(profile.name)
 		for pair := range strings.FieldsSeq(profile.settings) {
 			name, value, _ := strings.Cut(pair, "=")
 			settings = append(settings, option.Setting{Name: name, Value: value})
