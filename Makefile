@@ -28,11 +28,7 @@ generate: libraries ## Rebuild the kernels, and the options in openapi.yaml and 
 	go generate ./...
 
 dist: build ## Pack a release archive into dist/.
-	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
-	cp -R bin/refprep README.md CHANGELOG.md openapi.yaml web/static/sample.jpg docs dist/$(ARCHIVE)
-	cp tokenizer/vocab/NOTICE dist/$(ARCHIVE)/VOCABULARY-NOTICE
-	cp tokenizer/vocab/LICENSE dist/$(ARCHIVE)/VOCABULARY-LICENSE
-	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE) && rm -r dist/$(ARCHIVE)
+	scripts/dist.sh dist/$(ARCHIVE).tar.gz
 
 python: $(PYTHON_ENV)/.installed ## Install the Python libraries that the targets below use.
 
