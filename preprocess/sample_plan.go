@@ -50,7 +50,11 @@ func (p *imagePlan) planSample(ctx context.Context, i int, sample Sample) (_ *sa
 
 // open reads a file's header and counts its pixels against the limits.
 func (p *imagePlan) open(ctx context.Context, file *File) (*decode.Image, error) {
-	image, err := decode.Open(ctx, file.Data, decode.Options{MaxScans: p.limits.JPEGScans})
+	options := decode.Options{Decoder: decode.OpenCV, MaxScans: p.limits.JPEGScans}
+	if p.options.Decoder == "pillow" {
+		options.Decoder = decode.Pillow
+	}
+	image, err := decode.Open(ctx, file.Data, options)
 	if err != nil {
 		return nil, err
 	}

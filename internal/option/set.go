@@ -54,6 +54,7 @@ type Set struct {
 	Flip        bool
 	PadSize     geometry.Size
 	PadMultiple int
+	Decoder     string
 	AutoOrient  bool
 	Background  *[3]uint8
 
