@@ -5,18 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/refprep/refprep/internal/coco"
 	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/geometry"
+	"github.com/refprep/refprep/internal/mask"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/internal/pool"
 	"github.com/refprep/refprep/internal/resample"
 )
-
-const labelAdvice = "Send a palette or 8-bit grey PNG whose values are the classes"
 
 // annotation is a mask or a label that fits its image, and is ready to decode.
 type annotation struct {
@@ -34,29 +34,21 @@ func (p *imagePlan) openMask(ctx context.Context, s *samplePlan, file *File) (an
 		return annotation{}, err
 	}
 	return rasterOf(image, func(ctx context.Context, raster *decode.Raster) ([]uint8, error) {
-		return readMask(ctx, raster, p.options.MaskThreshold)
+		return mask.Foreground(ctx, raster, image.Lossless, p.options.MaskThreshold)
 	}), s.checkFits(image, BadMask)
 }
 
 func (p *imagePlan) openLabel(ctx context.Context, s *samplePlan, file *File) (*annotation, error) {
 	image, err := p.open(ctx, file)
+	if err == nil {
+		err = mask.CheckLabel(image.Header)
+	} else if refusal, ok := errors.AsType[*Error](err); ok { // Not every image format will do for a label.
+		err = fault.New(refusal.Code, "%s", strings.Replace(refusal.Message, decode.SendAnImage, mask.LabelAdvice, 1))
+	}
 	if err != nil {
 		return nil, err
 	}
-	if !image.Lossless {
-		return nil, fault.New(BadLabel, "this %s file is lossy, which changes class numbers. %s", image.Format, labelAdvice)
-	}
-	return new(rasterOf(image, readLabel)), s.checkFits(image, BadLabel)
-}
-
-func readLabel(_ context.Context, raster *decode.Raster) ([]uint8, error) {
-	switch {
-	case raster.Channels > 1:
-		return nil, fault.New(fault.BadLabel, "it has %d channels, and colours are not class numbers. %s", raster.Channels, labelAdvice)
-	case raster.Depth > 8 || raster.Depth == 1 && raster.Palette == nil:
-		return nil, fault.New(fault.BadLabel, "it is %d-bit grey. %s", raster.Depth, labelAdvice)
-	}
-	return raster.Pix, nil
+	return new(rasterOf(image, mask.Classes)), s.checkFits(image, BadLabel)
 }
 
 // rasterOf returns an image file as an annotation. interpret may reuse the raster's memory for its result.

@@ -14,7 +14,8 @@ import (
 	"github.com/refprep/refprep/internal/fault"
 )
 
-const sendAnImage = "send a JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF file"
+// SendAnImage is the advice that ends the refusal of a file in no known format.
+const SendAnImage = "send a JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF file"
 
 var signatures = []struct {
 	magic  string
@@ -79,7 +80,7 @@ func sniff(data []byte) (Format, error) {
 		return format, nil
 	}
 	if len(data) == 0 {
-		return "", fault.New(fault.CorruptImage, "the file is empty; %s", sendAnImage)
+		return "", fault.New(fault.CorruptImage, "the file is empty; %s", SendAnImage)
 	}
 	for _, s := range signatures {
 		if len(data) > 1 && len(data) < len(s.magic) && s.magic[:len(data)] == string(data) {
@@ -121,7 +122,7 @@ func describe(data []byte) string {
 	}
 	head := data[:min(len(data), 1024)]
 	if !isText(head) {
-		return "this is not an image in a known format; " + sendAnImage
+		return "this is not an image in a known format; " + SendAnImage
 	}
 	return describeText(strings.Trim(string(head), "\ufeff \t\r\n"), len(data) == len(head))
 }
@@ -159,7 +160,7 @@ func describeText(text string, whole bool) string {
 	return looksLike("text")
 }
 
-func looksLike(name string) string { return "this looks like " + name + "; " + sendAnImage }
+func looksLike(name string) string { return "this looks like " + name + "; " + SendAnImage }
 
 func isText(head []byte) bool {
 	// A head may end inside a character.

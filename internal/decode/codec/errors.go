@@ -36,7 +36,7 @@ func CutShort(format Format) error {
 // Unsupported refuses a sound file for a feature that cannot be read.
 func Unsupported(format Format, feature string, args ...any) error {
 	return fault.New(fault.UnsupportedFormat,
-		format.Name()+" with "+feature+" is not supported; convert it to an 8-bit PNG or JPEG", args...)
+		format.Name()+" with "+feature+" is not supported; convert it to an 8-bit PNG", args...)
 }
 
 // Damaged turns a decompressor's error into a refusal, unless it stopped because ctx is done.
