@@ -584,7 +584,8 @@ components:
           description: |
             In the order of `outputs`. With B samples, N expressions, T tokens and at most K masks or boxes in a sample: `pixel_values` `[B,3,H,W]`,
             `input_ids` and `attention_mask` `[N,T]`, `masks` `[B,K,H,W]`, `label` `[B,H,W]`, `boxes` `[B,K,4]` and, in a batch, `sample_index` `[N]`.
-            Only if `outputs` names them: `token_type_ids`, `pixel_mask`, `original_size` and `original`.
+            Only if `outputs` or `extra_outputs` names them: `token_type_ids`, `pixel_mask`, `original_size`,
+            `original_sizes`, `reshaped_input_sizes` and `original`.
           additionalProperties: {$ref: "#/components/schemas/Tensor"}
         meta: {$ref: "#/components/schemas/Meta"}
         options:
@@ -711,43 +712,48 @@ components:
         profile: {"description":"The profile that sets every other option.","type":"string","x-default":"cgformer","x-group":"Profile","x-order":0}
         size: {"description":"The resized image's size: `N`, `WxH`, or `none` to keep it.","type":"string","x-default":"480","x-group":"Image","x-order":1}
         keep_ratio: {"description":"Scale both sides alike, so that the image fits `size` as `size_rule` says.","type":"boolean","x-default":false,"x-group":"Image","x-order":2}
-        size_rule: {"description":"With `keep_ratio`, whose way of fitting the image to `size`. They round differently.","enum":["mmdet"],"type":"string","x-default":"mmdet","x-group":"Image","x-order":3}
-        filter: {"description":"Whose resize to reproduce. Masks and labels use the same library's nearest.","enum":["pillow-bilinear","pillow-bicubic","opencv-linear"],"type":"string","x-default":"pillow-bilinear","x-group":"Image","x-order":4}
-        flip: {"description":"Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.","type":"boolean","x-default":false,"x-group":"Image","x-order":5}
-        pad_size: {"description":"Pad the bottom and right, after normalising, to this size: `N`, `WxH` or `none`. A larger image is an error.","type":"string","x-default":"none","x-group":"Image","x-order":6}
-        pad_multiple: {"description":"Pad the bottom and right, after normalising, to a multiple of this.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":7}
-        decoder: {"description":"Whose pixels to give. The two differ on CMYK, on transparency in GIF and TIFF, and on a few rare kinds of file.","enum":["opencv","pillow"],"type":"string","x-default":"opencv","x-group":"Image","x-order":8}
-        auto_orient: {"description":"Turn the image upright first, by the orientation that `decoder` finds in it.","type":"boolean","x-default":true,"x-group":"Image","x-order":9}
-        background: {"description":"`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.","type":"string","x-default":"none","x-group":"Image","x-order":10}
-        channels: {"description":"The order of the channels, and of `mean` and `std`.","enum":["rgb","bgr"],"type":"string","x-default":"rgb","x-group":"Values","x-order":11}
-        rescale: {"description":"Divide by 255 before `(v - mean) / std`.","type":"boolean","x-default":true,"x-group":"Values","x-order":12}
-        mean: {"description":"Three numbers, or one for all channels. At most 1 while `rescale` is on.","items":{"type":"number"},"type":"array","x-default":[0.485,0.456,0.406],"x-group":"Values","x-order":13}
-        std: {"description":"Three numbers, or one for all channels. Every result must be finite.","items":{"type":"number"},"type":"array","x-default":[0.229,0.224,0.225],"x-group":"Values","x-order":14}
-        layout: {"description":"Channels first or last in `pixel_values`.","enum":["chw","hwc"],"type":"string","x-default":"chw","x-group":"Values","x-order":15}
-        dtype: {"description":"`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.","enum":["float32","float16","uint8"],"type":"string","x-default":"float32","x-group":"Values","x-order":16}
-        max_tokens: {"description":"The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.","maximum":512,"minimum":2,"type":"integer","x-default":20,"x-group":"Text","x-order":17}
-        keep_sep: {"description":"End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.","type":"boolean","x-default":false,"x-group":"Text","x-order":18}
-        pad_to: {"description":"Pad the ids to `max_tokens`, or to the request's longest expression.","enum":["max_tokens","longest"],"type":"string","x-default":"max_tokens","x-group":"Text","x-order":19}
-        token_dtype: {"description":"The type of the token tensors.","enum":["int64","int32"],"type":"string","x-default":"int64","x-group":"Text","x-order":20}
-        resize_mask: {"description":"Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.","type":"boolean","x-default":false,"x-group":"Annotations","x-order":21}
-        mask_threshold: {"description":"`auto`, or a number from 1: mask values from this one up are foreground.","type":"string","x-default":"auto","x-group":"Annotations","x-order":22}
-        mask_dtype: {"description":"The type of `masks`, `label` and `pixel_mask`.","enum":["int64","uint8","float32"],"type":"string","x-default":"int64","x-group":"Annotations","x-order":23}
-        box_format: {"description":"How `boxes` are sent: as two corners, or as COCO's corner, width and height. The tensor always has corners.","enum":["xyxy","xywh"],"type":"string","x-default":"xyxy","x-group":"Annotations","x-order":24}
-        max_boxes: {"description":"Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.","maximum":2147483647,"minimum":0,"type":"integer","x-default":0,"x-group":"Annotations","x-order":25}
-        repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":26}
-        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":27}
-        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":28}
-        recipe: {"description":"What the model predicts: one `mask` for each row, scored `boxes`, or `instances`, which are scored boxes with masks.","enum":["none","mask","boxes","instances"],"type":"string","x-default":"mask","x-group":"Restore","x-order":29}
-        threshold: {"description":"Keep objects whose score is above this. For `recipe=mask`, keep pixels whose probability is.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":30}
-        model_outputs: {"description":"The model's names for the outputs that the recipe reads, where they differ: `logits:output0,pred_boxes:output1`.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Restore","x-order":31}
-        pairing: {"description":"The model takes a copy of the image for `each` expression, or all expressions `together` with one. Then an object names its `expression`.","enum":["each","together"],"type":"string","x-default":"each","x-group":"Restore","x-order":32}
-        mask_classes: {"description":"For `recipe=mask`: 1 logit for each pixel, or 2, the background's and then the object's.","maximum":2,"minimum":1,"type":"integer","x-default":1,"x-group":"Restore","x-order":33}
-        mask_values: {"description":"Resize a predicted mask after its sigmoid, or before it as `logits`.","enum":["probabilities","logits"],"type":"string","x-default":"probabilities","x-group":"Restore","x-order":34}
-        mask_to_input: {"description":"How a predicted mask is first resized to the model's input, in torch's modes. `aligned` stands for `align_corners`.","enum":["none","nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"none","x-group":"Restore","x-order":35}
-        mask_to_photo: {"description":"How it is resized to the photo. A letterbox is undone with OpenCV's cubic `warpAffine` instead.","enum":["nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"bicubic-aligned","x-group":"Restore","x-order":36}
-        instance_mask_threshold: {"description":"For `recipe=instances`: keep pixels whose probability is above this.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":37}
-        pred_box_format: {"description":"A predicted box is its centre and size, or two corners. Both are fractions of `pred_box_frame`.","enum":["cxcywh","xyxy"],"type":"string","x-default":"cxcywh","x-group":"Restore","x-order":38}
-        pred_box_frame: {"description":"Predicted boxes are fractions of the `padded` input, or of its `unpadded` part, as in models that take a `pixel_mask`.","enum":["padded","unpadded"],"type":"string","x-default":"padded","x-group":"Restore","x-order":39}
+        size_rule: {"description":"With `keep_ratio`, whose way of fitting the image to `size`. They round differently.","enum":["detr","longest-edge","mmdet","shortest-edge","vilt","within"],"type":"string","x-default":"mmdet","x-group":"Image","x-order":3}
+        size_multiple: {"description":"Round each side that `size` gives down to a multiple of this, as ViLT does.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":4}
+        filter: {"description":"Whose resize to reproduce. Masks and labels use the same library's nearest.","enum":["pillow-bilinear","pillow-bicubic","opencv-linear"],"type":"string","x-default":"pillow-bilinear","x-group":"Image","x-order":5}
+        flip: {"description":"Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.","type":"boolean","x-default":false,"x-group":"Image","x-order":6}
+        pad_size: {"description":"Pad the bottom and right, after normalising, to this size: `N`, `WxH` or `none`. A larger image is an error.","type":"string","x-default":"none","x-group":"Image","x-order":7}
+        pad_multiple: {"description":"Pad the bottom and right, after normalising, to a multiple of this.","maximum":2147483647,"minimum":1,"type":"integer","x-default":1,"x-group":"Image","x-order":8}
+        decoder: {"description":"Whose pixels to give. The two differ on CMYK, on transparency in GIF and TIFF, and on a few rare kinds of file.","enum":["opencv","pillow"],"type":"string","x-default":"opencv","x-group":"Image","x-order":9}
+        auto_orient: {"description":"Turn the image upright first, by the orientation that `decoder` finds in it.","type":"boolean","x-default":true,"x-group":"Image","x-order":10}
+        background: {"description":"`none` drops alpha, as training does. `RRGGBB` first lays the image over that colour.","type":"string","x-default":"none","x-group":"Image","x-order":11}
+        channels: {"description":"The order of the channels, and of `mean` and `std`.","enum":["rgb","bgr"],"type":"string","x-default":"rgb","x-group":"Values","x-order":12}
+        rescale: {"description":"Divide by 255 before `(v - mean) / std`.","type":"boolean","x-default":true,"x-group":"Values","x-order":13}
+        mean: {"description":"Three numbers, or one for all channels. At most 1 while `rescale` is on.","items":{"type":"number"},"type":"array","x-default":[0.485,0.456,0.406],"x-group":"Values","x-order":14}
+        std: {"description":"Three numbers, or one for all channels. Every result must be finite.","items":{"type":"number"},"type":"array","x-default":[0.229,0.224,0.225],"x-group":"Values","x-order":15}
+        layout: {"description":"Channels first or last in `pixel_values`.","enum":["chw","hwc"],"type":"string","x-default":"chw","x-group":"Values","x-order":16}
+        dtype: {"description":"`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.","enum":["float32","float16","uint8"],"type":"string","x-default":"float32","x-group":"Values","x-order":17}
+        tokenizer: {"description":"An embedded tokenizer, `custom` for the one in the profile's own files, or `none` for a model that takes no text.","enum":["bert","clip","clip-openai","clip-owlvit","custom","none"],"type":"string","x-default":"bert","x-group":"Text","x-order":18}
+        max_tokens: {"description":"The most tokens in an expression, from 2 to 512, its start and end tokens included.","maximum":512,"minimum":2,"type":"integer","x-default":20,"x-group":"Text","x-order":19}
+        truncate: {"description":"Cut an expression that has more than `max_tokens`. Otherwise it is refused.","type":"boolean","x-default":true,"x-group":"Text","x-order":20}
+        keep_sep: {"description":"Close a cut expression with the end token, such as `[SEP]`, as Hugging Face does. CGFormer's training drops it.","type":"boolean","x-default":false,"x-group":"Text","x-order":21}
+        full_stop: {"description":"End each expression with a full stop, unless it has one. Grounding DINO needs it.","type":"boolean","x-default":false,"x-group":"Text","x-order":22}
+        pad_to: {"description":"Pad the ids to `max_tokens`, or to the request's longest expression.","enum":["max_tokens","longest"],"type":"string","x-default":"max_tokens","x-group":"Text","x-order":23}
+        token_dtype: {"description":"The type of the token tensors.","enum":["int64","int32"],"type":"string","x-default":"int64","x-group":"Text","x-order":24}
+        resize_mask: {"description":"Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.","type":"boolean","x-default":false,"x-group":"Annotations","x-order":25}
+        mask_threshold: {"description":"`auto`, or a number from 1: mask values from this one up are foreground.","type":"string","x-default":"auto","x-group":"Annotations","x-order":26}
+        mask_dtype: {"description":"The type of `masks`, `label` and `pixel_mask`.","enum":["int64","uint8","float32"],"type":"string","x-default":"int64","x-group":"Annotations","x-order":27}
+        box_format: {"description":"How `boxes` are sent: as two corners, or as COCO's corner, width and height. The tensor always has corners.","enum":["xyxy","xywh"],"type":"string","x-default":"xyxy","x-group":"Annotations","x-order":28}
+        max_boxes: {"description":"Pad each sample to this many boxes with zeros; more is an error. 0: no fixed number.","maximum":2147483647,"minimum":0,"type":"integer","x-default":0,"x-group":"Annotations","x-order":29}
+        repeat_images: {"description":"Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.","enum":["auto","true","false"],"type":"string","x-default":"auto","x-group":"Reply","x-order":30}
+        extra_outputs: {"description":"Tensors to give by default, where they apply, that otherwise `outputs` must ask for: `pixel_mask,token_type_ids`, or `none`.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":31}
+        outputs: {"description":"Which tensors, in which order, under which names: `pixel_values:image,input_ids`. By default, all that apply.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Reply","x-order":32}
+        format: {"description":"The kind of reply. Without it, the `Accept` header decides.","enum":["json","summary","safetensors","npz","oip","oip-json","png"],"type":"string","x-default":"json","x-group":"Reply","x-order":33}
+        recipe: {"description":"What the model predicts: one `mask` for each row, scored `boxes`, or `instances`, which are scored boxes with masks.","enum":["none","mask","boxes","instances"],"type":"string","x-default":"mask","x-group":"Restore","x-order":34}
+        threshold: {"description":"Keep objects whose score is above this. For `recipe=mask`, keep pixels whose probability is.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":35}
+        model_outputs: {"description":"The model's names for the outputs that the recipe reads, where they differ: `logits:output0,pred_boxes:output1`.","items":{"type":"string"},"type":"array","x-default":[],"x-group":"Restore","x-order":36}
+        pairing: {"description":"The model takes a copy of the image for `each` expression, or all expressions `together` with one. Then an object names its `expression`.","enum":["each","together"],"type":"string","x-default":"each","x-group":"Restore","x-order":37}
+        mask_classes: {"description":"For `recipe=mask`: 1 logit for each pixel, or 2, the background's and then the object's.","maximum":2,"minimum":1,"type":"integer","x-default":1,"x-group":"Restore","x-order":38}
+        mask_values: {"description":"Resize a predicted mask after its sigmoid, or before it as `logits`.","enum":["probabilities","logits"],"type":"string","x-default":"probabilities","x-group":"Restore","x-order":39}
+        mask_to_input: {"description":"How a predicted mask is first resized to the model's input, in torch's modes. `aligned` stands for `align_corners`.","enum":["none","nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"none","x-group":"Restore","x-order":40}
+        mask_to_photo: {"description":"How it is resized to the photo. A letterbox is undone with OpenCV's cubic `warpAffine` instead.","enum":["nearest","bilinear","bilinear-aligned","bicubic","bicubic-aligned"],"type":"string","x-default":"bicubic-aligned","x-group":"Restore","x-order":41}
+        instance_mask_threshold: {"description":"For `recipe=instances`: keep pixels whose probability is above this.","maximum":1,"minimum":0,"type":"number","x-default":0.5,"x-group":"Restore","x-order":42}
+        pred_box_format: {"description":"A predicted box is its centre and size, or two corners. Both are fractions of `pred_box_frame`.","enum":["cxcywh","xyxy"],"type":"string","x-default":"cxcywh","x-group":"Restore","x-order":43}
+        pred_box_frame: {"description":"Predicted boxes are fractions of the `padded` input, or of its `unpadded` part, as in models that take a `pixel_mask`.","enum":["padded","unpadded"],"type":"string","x-default":"padded","x-group":"Restore","x-order":44}
     CollationOptions:
       type: object
       properties:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tensor"
 )
@@ -167,10 +168,12 @@ func (p *imagePlan) writeUndecoded(b buffers, s *samplePlan) {
 		mask.fill(photo, 1)
 		mask.fillAround(photo, 0)
 	}
-	if row := p.rowOf(b, option.OriginalSize, s.row); row != nil {
-		upright := s.geometry.Upright()
-		copy(tensor.View[int64](row), []int64{int64(upright.Height), int64(upright.Width)})
+	writeSize := func(name string, size geometry.Size) {
+		copy(tensor.View[int64](p.rowOf(b, name, s.row)), []int64{int64(size.Height), int64(size.Width)})
 	}
+	writeSize(option.OriginalSize, s.geometry.Upright())
+	writeSize(option.OriginalSizes, s.geometry.Upright())
+	writeSize(option.ReshapedInputSizes, s.geometry.Resized())
 }
 
 func (p *imagePlan) repeatRows(b buffers) {

@@ -108,7 +108,7 @@ func (p *Plan) listTensors(e option.Extents, has map[option.Input]bool, forModel
 			continue
 		}
 		p.available = append(p.available, kind.Tensor(p.options, e))
-		if onRequest := kind.OnRequest || forModel && kind.Name == option.SampleIndex; !onRequest {
+		if onRequest := !kind.ByDefault(p.options) || forModel && kind.Name == option.SampleIndex; !onRequest {
 			p.outputs = append(p.outputs, option.Output{Source: kind.Name, Name: kind.Name})
 		}
 	}

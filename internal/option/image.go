@@ -16,6 +16,10 @@ import (
 // For an upright size, the orientation is 1.
 func (o *Set) Geometry(stored geometry.Size, orientation int, limits *limit.Limits) (geometry.Geometry, error) {
 	g := o.steps(stored, orientation)
+	if resized := g.Resized(); min(resized.Width, resized.Height) < 1 {
+		return g, fault.At("size", fault.BadOption, "an image of %v pixels would be resized to %v. Send one that is less narrow, or ask for a larger size",
+			g.Upright(), resized)
+	}
 	if o.PadSize != none && o.PadSize.Cover(g.Unpadded()) != o.PadSize {
 		return g, fault.At("pad_size", fault.BadOption, "the image would be %v pixels, which does not fit in %v. Ask for a smaller size or more padding",
 			g.Unpadded(), o.PadSize)
@@ -44,9 +48,9 @@ func (o *Set) steps(stored geometry.Size, orientation int) geometry.Geometry {
 	switch {
 	case o.Size == none:
 	case o.KeepRatio:
-		g = g.Resize(sizeRules[o.SizeRule], o.Size)
+		g = g.Resize(sizeRules[o.SizeRule].InMultiplesOf(o.SizeMultiple), o.Size)
 	default:
-		g = g.Resize(geometry.Stretch, o.Size)
+		g = g.Resize(geometry.Rule(geometry.Stretch).InMultiplesOf(o.SizeMultiple), o.Size)
 	}
 	if o.Flip {
 		g = g.Flip()

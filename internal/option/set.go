@@ -4,6 +4,7 @@ package option
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -47,16 +48,17 @@ type Set struct {
 	// Profile names the profile that the options started from.
 	Profile string
 
-	Size        geometry.Size // Zero for none, as in the other sizes.
-	KeepRatio   bool
-	SizeRule    string
-	Filter      string
-	Flip        bool
-	PadSize     geometry.Size
-	PadMultiple int
-	Decoder     string
-	AutoOrient  bool
-	Background  *[3]uint8
+	Size         geometry.Size // Zero for none, as in the other sizes.
+	KeepRatio    bool
+	SizeRule     string
+	SizeMultiple int
+	Filter       string
+	Flip         bool
+	PadSize      geometry.Size
+	PadMultiple  int
+	Decoder      string
+	AutoOrient   bool
+	Background   *[3]uint8
 
 	Channels  string
 	Rescale   bool
@@ -64,8 +66,11 @@ type Set struct {
 	Layout    string
 	DType     tensor.DType
 
-	Tokenizer  *tokenizer.Tokenizer
+	Tokenizer  string
+	custom     *tokenizer.Tokenizer
 	MaxTokens  int
+	Truncate   bool
+	FullStop   bool
 	KeepSep    bool
 	PadTo      string
 	TokenDType tensor.DType
@@ -77,6 +82,7 @@ type Set struct {
 	MaxBoxes      int
 
 	RepeatImages string // The pipeline repeats for "true". Whoever replies settles "auto".
+	ExtraOutputs []string
 	Outputs      []Output
 	Format       Format
 
@@ -161,7 +167,7 @@ func (o *Set) With(settings ...Setting) (*Set, error) {
 			return nil, fault.At(option.Name, fault.BadOption, "cannot be %s: %v", fault.Quote(text), err)
 		}
 	}
-	if err := changed.checkNorm(); err != nil {
+	if err := cmp.Or(changed.checkNorm(), changed.checkTokenizer()); err != nil {
 		return nil, err
 	}
 	return &changed, changed.checkOutputs()
@@ -193,14 +199,6 @@ func (o *Set) checkOutputs() error {
 		}
 	}
 	return nil
-}
-
-// Vocabulary returns the tokenizer in force.
-func (o *Set) Vocabulary() *tokenizer.Tokenizer {
-	if o.Tokenizer != nil {
-		return o.Tokenizer
-	}
-	return tokenizer.Default()
 }
 
 // AsksFor reports whether the outputs option names a tensor.

@@ -241,6 +241,23 @@ func outputList(field func(*Set) *[]Output) Syntax {
 	})
 }
 
+// extraTensors is a list of the tensors that are given only on request.
+func extraTensors(field func(*Set) *[]string) Syntax {
+	return bind(Syntax{Type: "array", Items: "string"}, field, func(text string) ([]string, error) {
+		var known []string
+		for _, kind := range TensorKinds {
+			if kind.OnRequest {
+				known = append(known, kind.Name)
+			}
+		}
+		names := slices.DeleteFunc(SplitList(strings.ToLower(text)), func(name string) bool { return name == "none" })
+		if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
+			return nil, fmt.Errorf("send none, or some of %s", strings.Join(known, ", "))
+		}
+		return names, nil
+	}, func(names []string) any { return append([]string{}, names...) })
+}
+
 func parseOutputs(text string) (outputs []Output, _ error) {
 	if text == "" {
 		return nil, nil

@@ -64,12 +64,13 @@ var filters = map[string]resample.Filter{
 }
 
 var sizeRules = map[string]geometry.Rule{
-	"mmdet": geometry.MMDetection,
+	"mmdet": geometry.MMDetection, "detr": geometry.DETR, "vilt": geometry.ViLT,
+	"shortest-edge": geometry.ShortestEdge, "longest-edge": geometry.LongestEdge, "within": geometry.Within,
 }
 
 var imageOptions = slices.Concat(preprocessOptions, recipeOptions)
 
-var preprocessOptions = []Option{
+var preprocessOptions = slices.Concat([]Option{
 	{"profile", "Profile", "cgformer", "The profile that sets every other option.",
 		profileName(func(o *Set) *string { return &o.Profile })},
 
@@ -79,6 +80,8 @@ var preprocessOptions = []Option{
 		boolean(func(o *Set) *bool { return &o.KeepRatio })},
 	{"size_rule", "Image", "mmdet", "With `keep_ratio`, whose way of fitting the image to `size`. They round differently.",
 		choice(func(o *Set) *string { return &o.SizeRule }, slices.Sorted(maps.Keys(sizeRules))...)},
+	{"size_multiple", "Image", "1", "Round each side that `size` gives down to a multiple of this, as ViLT does.",
+		integer(func(o *Set) *int { return &o.SizeMultiple }, 1, math.MaxInt32)},
 	{"filter", "Image", "pillow-bilinear", "Whose resize to reproduce. Masks and labels use the same library's nearest.",
 		choice(func(o *Set) *string { return &o.Filter }, "pillow-bilinear", "pillow-bicubic", "opencv-linear")},
 	{"flip", "Image", "false", "Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.",
@@ -106,16 +109,7 @@ var preprocessOptions = []Option{
 		choice(func(o *Set) *string { return &o.Layout }, "chw", "hwc")},
 	{"dtype", "Values", "float32", "`float16` rounds the float32 value to nearest even. `uint8` is the resized pixels, not normalised.",
 		choice(func(o *Set) *tensor.DType { return &o.DType }, tensor.Float32, tensor.Float16, tensor.Uint8)},
-
-	{"max_tokens", "Text", "20", "The most tokens in an expression, from 2 to 512, `[CLS]` and `[SEP]` included.",
-		integer(func(o *Set) *int { return &o.MaxTokens }, 2, 512)},
-	{"keep_sep", "Text", "false", "End a cut expression with `[SEP]`, as Hugging Face does. Training drops it.",
-		boolean(func(o *Set) *bool { return &o.KeepSep })},
-	{"pad_to", "Text", "max_tokens", "Pad the ids to `max_tokens`, or to the request's longest expression.",
-		choice(func(o *Set) *string { return &o.PadTo }, "max_tokens", "longest")},
-	{"token_dtype", "Text", "int64", "The type of the token tensors.",
-		choice(func(o *Set) *tensor.DType { return &o.TokenDType }, tensor.Int64, tensor.Int32)},
-
+}, textOptions, []Option{
 	{"resize_mask", "Annotations", "false", "Resize, flip and pad masks and label with the image. Otherwise they stay as they came, for scoring.",
 		boolean(func(o *Set) *bool { return &o.ResizeMask })},
 	{"mask_threshold", "Annotations", "auto", "`auto`, or a number from 1: mask values from this one up are foreground.",
@@ -129,9 +123,11 @@ var preprocessOptions = []Option{
 
 	{"repeat_images", "Reply", "auto", "Repeat a sample's tensors for each of its expressions, so that all first dimensions agree. `auto`: in the two `oip` formats.",
 		autoOrBoolean(func(o *Set) *string { return &o.RepeatImages })},
+	{"extra_outputs", "Reply", "none", "Tensors to give by default, where they apply, that otherwise `outputs` must ask for: `pixel_mask,token_type_ids`, or `none`.",
+		extraTensors(func(o *Set) *[]string { return &o.ExtraOutputs })},
 	outputsOption,
 	formatOption(JSON, Summary, Safetensors, NPZ, OIP, OIPJSON, PNG),
-}
+})
 
 var collationOptions = []Option{
 	{"steps", "Collation", "max", "The lengths to pad or cut to: the batch's `max` or `min`, or `IN,OUT` for features and tokens.",

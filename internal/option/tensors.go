@@ -20,6 +20,9 @@ const (
 	PixelMask     = "pixel_mask"
 	OriginalSize  = "original_size"
 	Original      = "original"
+	// SAM's processors have these two. The first is OriginalSize under their name.
+	OriginalSizes      = "original_sizes"
+	ReshapedInputSizes = "reshaped_input_sizes"
 )
 
 // The tensors of a collation.
@@ -58,7 +61,7 @@ const (
 type TensorKind struct {
 	Name  string
 	Needs Input
-	// OnRequest is set if the outputs option must name it.
+	// OnRequest is set if outputs or extra_outputs must name it.
 	OnRequest bool
 	form      func(o *Set, e Extents) (tensor.DType, []int)
 }
@@ -89,9 +92,9 @@ var TensorKinds = []TensorKind{
 	{PixelMask, AnImage, true, func(o *Set, e Extents) (tensor.DType, []int) {
 		return o.MaskDType, []int{e.Rows, e.Padded.Height, e.Padded.Width}
 	}},
-	{OriginalSize, AnImage, true, func(_ *Set, e Extents) (tensor.DType, []int) {
-		return tensor.Int64, []int{e.Rows, 2}
-	}},
+	{OriginalSize, AnImage, true, sizeForm},
+	{OriginalSizes, AnImage, true, sizeForm},
+	{ReshapedInputSizes, AnImage, true, sizeForm},
 	{Original, AnImage, true, func(_ *Set, e Extents) (tensor.DType, []int) {
 		return tensor.Uint8, []int{e.Rows, e.Original.Height, e.Original.Width, 3}
 	}},
@@ -99,6 +102,13 @@ var TensorKinds = []TensorKind{
 
 func tokenForm(o *Set, e Extents) (tensor.DType, []int) {
 	return o.TokenDType, []int{e.Expressions, e.Tokens}
+}
+
+func sizeForm(_ *Set, e Extents) (tensor.DType, []int) { return tensor.Int64, []int{e.Rows, 2} }
+
+// ByDefault reports whether a reply has the tensor, where it applies, if the outputs option is empty.
+func (k TensorKind) ByDefault(o *Set) bool {
+	return !k.OnRequest || slices.Contains(o.ExtraOutputs, k.Name)
 }
 
 // Tensor returns the tensor of this kind, without data.
@@ -144,7 +154,12 @@ func Describe(o *Set) (tensors []tensor.Tensor) {
 	}
 	outputs := o.Outputs
 	if len(outputs) == 0 {
-		outputs = []Output{{PixelValues, PixelValues}, {InputIDs, InputIDs}, {AttentionMask, AttentionMask}, {Masks, Masks}}
+		has := map[Input]bool{AnImage: true, AnExpression: o.Tokenizer != NoTokenizer, AMask: true}
+		for _, kind := range TensorKinds {
+			if has[kind.Needs] && kind.ByDefault(o) {
+				outputs = append(outputs, Output{kind.Name, kind.Name})
+			}
+		}
 	}
 	for _, entry := range outputs {
 		t := KindOf(entry.Source).Tensor(o, e)

@@ -115,9 +115,11 @@ func (f *profileFile) define(name string, settings []option.Setting) error {
 		return err
 	}
 	if chosen != inherited {
-		if options.Tokenizer, err = chosen.load(); err != nil {
+		loaded, err := chosen.load()
+		if err != nil {
 			return err
 		}
+		options = options.WithTokenizer(loaded)
 	}
 	options.Profile = name
 	f.vocabularies[strings.ToLower(name)] = chosen

@@ -46,7 +46,7 @@ func TestProfileFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want.Profile = "Child"
+	want.Profile, want.Tokenizer = "Child", "custom"
 	for name, text := range map[string]string{
 		"clean": clean, "byte order mark": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": string(wide),
 		"document markers": "---\n" + clean + "---\n",
