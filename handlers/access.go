@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/cors"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/oip"
 )
 
 func (s *Server) requireKey(next http.Handler) http.Handler {
@@ -37,7 +38,7 @@ func allowOrigins(origins []string) func(http.Handler) http.Handler {
 		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost},
 		AllowedHeaders: []string{"*"},
 		ExposedHeaders: []string{
-			headerExact, headerTruncated, headerOriginalSize, headerJSONLength,
+			headerExact, headerTruncated, headerOriginalSize, oip.LengthHeader,
 			"X-Request-Id", "Server-Timing", "Retry-After", "Content-Length",
 		},
 		MaxAge: 600,

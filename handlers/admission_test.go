@@ -18,6 +18,7 @@ import (
 
 	"github.com/refprep/refprep/internal/dataset"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 )
 
 // scriptedStore runs a test's function on a worker.
@@ -26,8 +27,8 @@ type scriptedStore struct {
 	read func(context.Context) error
 }
 
-func (scriptedStore) Kind() string         { return "voc" }
-func (scriptedStore) Parameters() []string { return nil }
+func (scriptedStore) Pipeline() option.Pipeline { return option.Images }
+func (scriptedStore) Parameters() []string      { return nil }
 func (s scriptedStore) Read(ctx context.Context, _ dataset.Query) (*dataset.Selection, error) {
 	return nil, s.read(ctx)
 }

@@ -18,27 +18,27 @@ import (
 )
 
 // readBody reads the whole body into pooled memory, under the budget and without a worker.
-func (x *exchange) readBody() ([]byte, error) {
+func (x *exchange) readBody() error {
 	if x.r.ContentLength > x.server.config.MaxBody {
-		return nil, x.bodyTooLarge()
+		return x.bodyTooLarge()
 	}
 	if x.r.ContentLength == 0 {
-		return nil, nil
+		return nil
 	}
 	sender := &pacedReader{x: x, start: time.Now()}
 	body, err := x.readAll(sender, x.r.ContentLength)
 	switch {
 	case err == nil:
-		x.bodyRead = true
+		x.body, x.bodyRead = body, true
 		sender.setDeadline(time.Time{})
-		return body, nil
+		return nil
 	case fault.CodeOf(err) != fault.Internal:
-		return nil, err
+		return err
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, fault.New(fault.Timeout, "the body came too slowly: it stopped for %v (--io-timeout), or averaged under %s a second",
+		return fault.New(fault.Timeout, "the body came too slowly: it stopped for %v (--io-timeout), or averaged under %s a second",
 			x.server.config.IOTimeout, fault.Size(slowestUpload))
 	}
-	return nil, fault.New(fault.BadRequest, "the body ended early or its chunks are malformed. Send it again, whole")
+	return fault.New(fault.BadRequest, "the body ended early or its chunks are malformed. Send it again, whole")
 }
 
 func (x *exchange) bodyTooLarge() error {
@@ -82,7 +82,7 @@ func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
 		return nil, err
 	}
 	buffer := pool.Get(int(declared))
-	x.inputs = append(x.inputs, func() { pool.Put(buffer) })
+	x.afterEncoding(func() { pool.Put(buffer) })
 	rest := buffer
 	for _, piece := range pieces {
 		rest = rest[copy(rest, piece):]
@@ -126,25 +126,25 @@ func (p *pacedReader) setDeadline(deadline time.Time) {
 }
 
 // inflate undoes the body's Content-Encoding, within the body limit.
-func (x *exchange) inflate(body []byte) ([]byte, error) {
+func (x *exchange) inflate() error {
 	var inflater io.Reader
 	var err error
 	coding := strings.ToLower(x.r.Header.Get("Content-Encoding"))
 	switch coding {
 	case "", "identity":
-		return body, nil
+		return nil
 	case "gzip", "x-gzip":
-		inflater, err = gzip.NewReader(bytes.NewReader(body))
+		inflater, err = gzip.NewReader(bytes.NewReader(x.body))
 	case "deflate":
-		inflater, err = zlib.NewReader(bytes.NewReader(body))
+		inflater, err = zlib.NewReader(bytes.NewReader(x.body))
 	default:
-		return nil, fault.New(fault.BadRequest, "the Content-Encoding %s is not supported. Send gzip, deflate or none", fault.Quote(coding))
+		return fault.New(fault.BadRequest, "the Content-Encoding %s is not supported. Send gzip, deflate or none", fault.Quote(coding))
 	}
 	if err == nil {
-		body, err = x.readAll(inflater, -1)
+		x.body, err = x.readAll(inflater, -1)
 	}
 	if fault.CodeOf(err) == fault.Internal {
-		return nil, fault.New(fault.BadRequest, "the body is not valid %s data (%v). Send it whole, or without Content-Encoding", coding, err)
+		return fault.New(fault.BadRequest, "the body is not valid %s data (%v). Send it whole, or without Content-Encoding", coding, err)
 	}
-	return body, err
+	return err
 }

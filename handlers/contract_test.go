@@ -13,6 +13,7 @@ import (
 
 	"github.com/refprep/refprep"
 	"github.com/refprep/refprep/internal/option"
+	"github.com/refprep/refprep/internal/reply"
 )
 
 func TestRepliesFollowTheSpec(t *testing.T) {
@@ -24,7 +25,7 @@ func TestRepliesFollowTheSpec(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, contentType := range contentTypes {
+	for _, contentType := range reply.ContentTypes {
 		if contentType != "application/json" {
 			openapi3filter.RegisterBodyDecoder(contentType, openapi3filter.FileBodyDecoder)
 		}

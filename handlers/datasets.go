@@ -10,7 +10,9 @@ import (
 
 	"github.com/refprep/refprep/internal/dataset"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/form"
 	"github.com/refprep/refprep/internal/option"
+	"github.com/refprep/refprep/internal/reply"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -44,20 +46,17 @@ func (s *Server) datasetInPath(x *exchange) (dataset.Store, error) {
 	return nil, noSuch("dataset", name, names)
 }
 
-func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, error) {
+func (s *Server) planRecords(ctx context.Context, x *exchange) (*job, error) {
 	store, err := s.datasetInPath(x)
 	if err != nil {
 		return nil, err
 	}
-	takes := schema{parameters: append([]string{indexParameter}, store.Parameters()...)}
-	if store.Kind() == "clotho" {
-		takes.pipeline = option.Collation
-	}
-	f, err := x.readForm(takes, nil)
+	index := []string{indexParameter}
+	f, err := x.readQuery(form.Schema{Pipeline: store.Pipeline(), Parameters: slices.Concat(index, store.Parameters()), Lists: index})
 	if err != nil {
 		return nil, err
 	}
-	query, err := f.takeQuery(store)
+	query, err := x.takeQuery(f, store)
 	if err != nil {
 		return nil, err
 	}
@@ -65,35 +64,35 @@ func (s *Server) planRecords(ctx context.Context, x *exchange, _ []byte) (*job, 
 	if err != nil {
 		return nil, err
 	}
-	x.inputs = append(x.inputs, selection.Release)
+	x.afterEncoding(selection.Release)
 
-	f.settings = slices.Concat(selection.Settings, f.settings)
+	f.Settings = slices.Concat(selection.Settings, f.Settings)
 	if selection.Profile != "" {
-		f.settings = slices.Insert(f.settings, 0, preprocess.Setting{Name: "profile", Value: selection.Profile})
+		f.Settings = slices.Insert(f.Settings, 0, preprocess.Setting{Name: "profile", Value: selection.Profile})
 	}
 	options, err := x.options(f)
 	if err != nil {
 		return nil, err
 	}
 	planned := &job{records: selection.Records}
-	if takes.pipeline == option.Collation {
+	if f.Pipeline == option.Collation {
 		planned.Plan, err = preprocess.PlanCollation(selection.Sequences, options, s.config.Limits)
 	} else {
 		request := preprocess.Request{Samples: selection.Samples, Options: options, Batch: true}
-		planned.Plan, err = preprocess.PlanImages(ctx, forReply(request), s.config.Limits)
+		planned.Plan, err = preprocess.PlanImages(ctx, reply.Prepare(request), s.config.Limits)
 	}
 	return planned, err
 }
 
 // takeQuery removes the store's parameters from the settings.
-func (f *form) takeQuery(store dataset.Store) (dataset.Query, error) {
-	query := dataset.Query{Parameters: map[string]string{}, Reserve: f.memory.Grow}
+func (x *exchange) takeQuery(f *form.Form, store dataset.Store) (dataset.Query, error) {
+	query := dataset.Query{Parameters: map[string]string{}, Reserve: x.memory.Grow}
 	for _, name := range store.Parameters() {
-		if value := f.takeParameter(name); value != "" {
+		if value := f.TakeParameter(name); value != "" {
 			query.Parameters[name] = value
 		}
 	}
-	indexes := f.takeParameter(indexParameter)
+	indexes := f.TakeParameter(indexParameter)
 	if indexes == "" {
 		return query, fault.At(indexParameter, fault.MissingField, "say which records, as in index=0,5")
 	}
@@ -104,5 +103,5 @@ func (f *form) takeQuery(store dataset.Store) (dataset.Query, error) {
 		}
 		query.Indexes = append(query.Indexes, index)
 	}
-	return query, fault.In(indexParameter, f.limits.CheckSamples(len(query.Indexes)))
+	return query, fault.In(indexParameter, x.server.config.Limits.CheckSamples(len(query.Indexes)))
 }

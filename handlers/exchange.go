@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 
@@ -31,13 +32,15 @@ type exchange struct {
 	status   int
 	sent     int64
 	code     fault.Code
+	body     []byte
 	bodyRead bool
+	// untilDeadline is set once the request has had a worker.
+	untilDeadline context.Context
 
 	memory   *admission.Reservation
 	stages   []preprocess.Stage
 	lapStart time.Time
-	// inputs are freed as soon as the reply is encoded.
-	inputs []func()
+	inputs   []func()
 }
 
 type exchangeKey struct{}
@@ -134,7 +137,16 @@ func (x *exchange) allowWrite() {
 // lap ends a stage, which began where the last one ended.
 func (x *exchange) lap(stage string) {
 	now := time.Now()
-	x.stages, x.lapStart = append(x.stages, preprocess.Stage{Name: stage, Time: now.Sub(x.lapStart)}), now
+	x.addStage(preprocess.Stage{Name: stage, Time: now.Sub(x.lapStart)})
+	x.lapStart = now
+}
+
+func (x *exchange) addStage(stage preprocess.Stage) {
+	if i := slices.IndexFunc(x.stages, func(known preprocess.Stage) bool { return known.Name == stage.Name }); i >= 0 {
+		x.stages[i].Time += stage.Time
+	} else {
+		x.stages = append(x.stages, stage)
+	}
 }
 
 func (x *exchange) serverTiming() string {
@@ -148,6 +160,9 @@ func (x *exchange) serverTiming() string {
 	}
 	return string(header)
 }
+
+// afterEncoding has free called as soon as the reply is encoded or the request has failed, before anything is written.
+func (x *exchange) afterEncoding(free func()) { x.inputs = append(x.inputs, free) }
 
 func (x *exchange) freeInputs() {
 	for _, free := range x.inputs {

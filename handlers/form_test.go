@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/oip"
 )
 
 func b64(data string) string { return base64.StdEncoding.EncodeToString([]byte(data)) }
@@ -241,11 +242,11 @@ func FuzzRequest(f *testing.F) {
 	f.Add(uint8(2), uint8(2), "max_tokens=2", "", "expression=a+dog&keep_sep=1")
 	f.Add(uint8(3), uint8(0), "steps=2,3", "", upload("", "features.0", npy("|u1", "(1, 2)", "ab"), "tokens.0", "[1]").body)
 	f.Add(uint8(3), uint8(1), "format=summary", "", `{"samples": [{"features": [[1.5]], "tokens": [1, 2]}]}`)
-	f.Add(uint8(4), uint8(1), "size=2", binary.header[headerJSONLength], binary.body)
+	f.Add(uint8(4), uint8(1), "size=2", binary.header[oip.LengthHeader], binary.body)
 	f.Add(uint8(4), uint8(1), "size=2", "", `{"id": "x", "inputs": [{"name": "image", "datatype": "BYTES", "shape": [1,1], "data": [["`+b64(dot)+`"]]}], "outputs": [{"name": "pixel_values"}]}`)
 	s := newServer(func(c *Config) { c.Limits.Memory = 8 << 20 })
 	f.Fuzz(func(t *testing.T, route, kind uint8, query, jsonLength, body string) {
-		r := post(routes[int(route)%len(routes)], types[int(kind)%len(types)], body).with(headerJSONLength, jsonLength).request()
+		r := post(routes[int(route)%len(routes)], types[int(kind)%len(types)], body).with(oip.LengthHeader, jsonLength).request()
 		r.URL.RawQuery = query
 		w := httptest.NewRecorder()
 		s.ServeHTTP(w, r)

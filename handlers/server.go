@@ -1,4 +1,5 @@
-// Package handlers is refprep's HTTP layer: routes, reading requests, admission, replies, errors and metrics.
+// Package handlers is refprep's HTTP layer: routes, bodies, errors, logs and metrics. Each handler reads, calls and writes,
+// and knows nothing of how fields are spelled, tensors are made or replies are encoded.
 package handlers
 
 import (

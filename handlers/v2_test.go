@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/refprep/refprep/internal/oip"
 )
 
 const inferPath = "/v2/models/cgformer/infer?size=4&max_tokens=4"
@@ -20,7 +22,7 @@ func inferBinary(members, image, expression string) call {
 	}
 	const input = `{"name": %q, "datatype": "BYTES", "shape": [1], "parameters": {"binary_data_size": %d}}`
 	head := fmt.Sprintf(`{%s"inputs": [`+input+`,`+input+`]}`, members, "image", 4+len(image), "expression", 4+len(expression))
-	return post(inferPath, "", head+prefixed(image)+prefixed(expression)).with(headerJSONLength, strconv.Itoa(len(head)))
+	return post(inferPath, "", head+prefixed(image)+prefixed(expression)).with(oip.LengthHeader, strconv.Itoa(len(head)))
 }
 
 type message struct {
@@ -62,7 +64,7 @@ func TestOutputsMixBinaryAndJSON(t *testing.T) {
 		t.Fatal(err)
 	}
 	body, _ := io.ReadAll(inflater)
-	length, _ := strconv.Atoi(w.Header().Get(headerJSONLength))
+	length, _ := strconv.Atoi(w.Header().Get(oip.LengthHeader))
 	var got message
 	if err := json.Unmarshal(body[:length], &got); err != nil {
 		t.Fatal(err)
@@ -113,7 +115,7 @@ func TestInferenceErrors(t *testing.T) {
 		{get("/v2/models/nothing"), 404, "nothing"},
 		{get("/v2/models/lavt/versions/2/ready"), 404, "version"},
 		{get("/v2/repository/index"), 404, "route"},
-		{good.with(headerJSONLength, "99999"), 400, headerJSONLength},
+		{good.with(oip.LengthHeader, "99999"), 400, oip.LengthHeader},
 		{extended, 400, "1 bytes are left"},
 		{changed("\x03\x00\x00\x00dog", "\x04\x00\x00\x00dog"), 400, "longer than"},
 		{changed("BYTES", "UINT8"), 400, "BYTES"},

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 )
 
 var (
@@ -78,9 +79,10 @@ func recordNames(entries []os.DirEntry) []string {
 	return names
 }
 
-func (s *clothoStore) Kind() string         { return kindClotho }
-func (s *clothoStore) Parameters() []string { return []string{"split", "output_field"} }
-func (s *clothoStore) Close() error         { return nil }
+func (s *clothoStore) Pipeline() option.Pipeline { return option.Collation }
+func (s *clothoStore) Kind() string              { return kindClotho }
+func (s *clothoStore) Parameters() []string      { return []string{"split", "output_field"} }
+func (s *clothoStore) Close() error              { return nil }
 
 func (s *clothoStore) Lengths() map[string]int {
 	lengths := map[string]int{}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/internal/pool"
 	"github.com/refprep/refprep/preprocess"
 )
@@ -15,6 +16,8 @@ import (
 // Store is a mounted dataset. It is read-only and safe for concurrent use.
 type Store interface {
 	Kind() string
+	// Pipeline says whether the records are samples of images or sequences to collate.
+	Pipeline() option.Pipeline
 	// Lengths returns the number of records in each split.
 	Lengths() map[string]int
 	// Parameters names the query parameters of this kind, besides index and the pipeline's options.

@@ -14,6 +14,7 @@ import (
 	"github.com/refprep/refprep/internal/dataset/lmdb"
 	"github.com/refprep/refprep/internal/dataset/python"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -75,8 +76,9 @@ func (s *referStore) mount(file *io.SectionReader) (err error) {
 	return err
 }
 
-func (s *referStore) Kind() string            { return kindRefer }
-func (s *referStore) Lengths() map[string]int { return map[string]int{"all": s.keys.length} }
+func (s *referStore) Pipeline() option.Pipeline { return option.Images }
+func (s *referStore) Kind() string              { return kindRefer }
+func (s *referStore) Lengths() map[string]int   { return map[string]int{"all": s.keys.length} }
 
 // Parameters has split so that a client can treat the splits of every kind alike.
 func (s *referStore) Parameters() []string { return []string{"split", "mode", "seed"} }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -136,8 +137,9 @@ func readList(list *io.SectionReader) ([]string, error) {
 	return ids, nil
 }
 
-func (s *vocStore) Kind() string         { return kindVOC }
-func (s *vocStore) Parameters() []string { return []string{"split", "mode"} }
+func (s *vocStore) Pipeline() option.Pipeline { return option.Images }
+func (s *vocStore) Kind() string              { return kindVOC }
+func (s *vocStore) Parameters() []string      { return []string{"split", "mode"} }
 
 func (s *vocStore) Lengths() map[string]int {
 	lengths := map[string]int{}

@@ -1,4 +1,4 @@
-package handlers
+package form
 
 import (
 	"bytes"
@@ -13,25 +13,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/jsonwalk"
 	"github.com/refprep/refprep/preprocess"
 )
 
-// readForm reads a request in any of its four forms. It rearranges the body in place.
-func (x *exchange) readForm(s schema, body []byte) (*form, error) {
-	f := x.newForm(s)
-	if err := f.readQuery(x.r.URL.RawQuery); err != nil {
-		return nil, err
-	}
-	return f, f.readBody(x.r.Header.Get("Content-Type"), body)
-}
-
-func (f *form) readQuery(query string) error {
+// ReadQuery reads a request's raw query. It comes before the body, which overrides it.
+func (f *Form) ReadQuery(query string) error {
 	err := f.readPairs("query", query)
-	f.layer = len(f.settings)
+	f.querySettings = len(f.Settings)
 	return err
 }
 
-func (f *form) readBody(contentType string, body []byte) error {
+// ReadBody reads a multipart, JSON, URL-encoded or raw body.
+func (f *Form) ReadBody(contentType string, body []byte) error {
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)
 	_, takesImage := f.field(imageField.name)
 	switch {
@@ -41,9 +35,9 @@ func (f *form) readBody(contentType string, body []byte) error {
 		return f.readMultipart(body, parameters["boundary"])
 	case mediaType == "application/json" || strings.HasSuffix(mediaType, "+json"):
 		return f.readJSON(body)
-	case isRawImage(mediaType) && takesImage && !f.numbered:
-		return f.add(imageField, 0, preprocess.File{Data: body})
-	case mediaType == "application/x-www-form-urlencoded" && f.textOnly() && !looksLikeJSON(body):
+	case isRawImage(mediaType) && takesImage && !f.Numbered:
+		return f.add(imageField, 0, value{File: preprocess.File{Data: body}})
+	case mediaType == "application/x-www-form-urlencoded" && f.TextOnly() && jsonwalk.First(body) != '{':
 		if err := f.memory.Grow(2 * int64(len(body))); err != nil {
 			return err
 		}
@@ -56,12 +50,8 @@ func isRawImage(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "image/") || mediaType == "application/octet-stream"
 }
 
-func looksLikeJSON(body []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(bytes.TrimPrefix(body, byteOrderMark)), []byte("{"))
-}
-
 // wrongType guesses what the sender meant. curl calls any data a URL-encoded form unless told otherwise.
-func (f *form) wrongType(contentType string, body []byte) error {
+func (f *Form) wrongType(contentType string, body []byte) error {
 	problem := "the body has no Content-Type"
 	if contentType != "" {
 		problem = "this route cannot read this body as Content-Type " + fault.Quote(contentType)
@@ -69,11 +59,11 @@ func (f *form) wrongType(contentType string, body []byte) error {
 	advice := "Send multipart/form-data (with curl, -F in place of -d) or application/json"
 	start := body[:min(len(body), 512)]
 	switch {
-	case looksLikeJSON(body):
+	case jsonwalk.First(body) == '{':
 		advice = "It looks like JSON: send Content-Type: application/json (with curl, --json in place of -d)"
 	case bytes.HasPrefix(body, []byte("--")):
 		advice = "It looks like multipart: let the client set Content-Type, with its boundary"
-	case f.numbered || f.textOnly():
+	case f.Numbered || f.TextOnly():
 	case !utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0:
 		advice = "To send an image as the whole body, set Content-Type: application/octet-stream " +
 			"(with curl, --data-binary @photo.jpg -H 'Content-Type: application/octet-stream'), or use -F image=@photo.jpg"
@@ -83,7 +73,7 @@ func (f *form) wrongType(contentType string, body []byte) error {
 	return fault.New(fault.BadRequest, "%s. %s", problem, advice)
 }
 
-func (f *form) readPairs(where, text string) error {
+func (f *Form) readPairs(where, text string) error {
 	pairs, err := url.ParseQuery(text)
 	if err != nil {
 		return fault.New(fault.BadRequest, "the %s does not parse (%s). Percent-encode each value, %% as %%25 and ; as %%3B; curl has --url-query and --data-urlencode",
@@ -106,7 +96,7 @@ var errBadMultipart = fault.New(fault.BadRequest,
 	"the multipart body is cut short, or does not have the boundary that its Content-Type names. Let the client set that header")
 
 // readMultipart moves each part's content to the front of the body, behind the reader, and so needs no other buffer.
-func (f *form) readMultipart(body []byte, boundary string) error {
+func (f *Form) readMultipart(body []byte, boundary string) error {
 	if boundary == "" {
 		return fault.New(fault.BadRequest, "the Content-Type multipart/form-data has no boundary. Do not set that header yourself: the client adds it, with the boundary")
 	}
@@ -136,7 +126,10 @@ func (f *form) readMultipart(body []byte, boundary string) error {
 		}
 		const longestFilename = 1024
 		name := part.FileName()
-		if err := f.addNamed(part.FormName(), preprocess.File{Name: strings.Clone(name[:min(len(name), longestFilename)]), Data: free[:n:n]}); err != nil {
+		file := preprocess.File{Name: strings.Clone(name[:min(len(name), longestFilename)]), Data: free[:n:n]}
+		if f.AnyFile && !f.isSetting(part.FormName()) {
+			f.Files = append(f.Files, preprocess.File{Name: fault.Clip(part.FormName()), Data: file.Data})
+		} else if err := f.addNamed(part.FormName(), file); err != nil {
 			return err
 		}
 		free = free[n:]

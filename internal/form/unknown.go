@@ -1,4 +1,4 @@
-package handlers
+package form
 
 import (
 	"slices"
@@ -16,28 +16,28 @@ var usualMistakes = map[string]field{
 }
 
 // unknown refuses a name that is neither a field nor an option of the route.
-func (f *form) unknown(name string) error {
+func (f *Form) unknown(name string) error {
 	return fault.At(fault.Clip(name), fault.UnknownField, "there is no such field or option here. %s", f.adviceOn(name))
 }
 
-func (f *form) adviceOn(name string) string {
+func (f *Form) adviceOn(name string) string {
 	stem, number, dotted := strings.Cut(name, ".")
 	own, isOwn := f.field(stem)
-	ofASample := f.pipeline == option.Images && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name })
+	ofASample := f.Pipeline == option.Images && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name })
 	switch {
 	case name == "vocab" || name == "lowercase":
 		return "Only the operator can choose a vocabulary, in the file given to --profiles"
-	case isOwn && f.numbered:
+	case isOwn && f.Numbered:
 		return "Number each sample's fields from 0, as in " + f.nameOf(own, 0) + `, or in JSON list them under "samples"`
-	case f.pipeline == option.Images && !f.numbered && (isOwn && dotted || name == "samples"):
+	case f.Pipeline == option.Images && !f.Numbered && (isOwn && dotted || name == "samples"):
 		return "For several samples, use /v1/batch"
-	case ofASample && f.textOnly():
+	case ofASample && f.TextOnly():
 		return "This route takes expressions alone; for images, use /v1/preprocess"
 	case ofASample:
 		return "It is part of a sample: send it to /v1/preprocess, or under /v2 as the input image, expression or mask"
 	}
-	known := slices.Concat(f.pipeline.OptionNames(), f.parameters)
-	if f.numbered {
+	known := slices.Concat(f.Pipeline.OptionNames(), f.Parameters)
+	if f.Numbered {
 		known = append(known, "samples")
 	}
 	sample, _ := strconv.Atoi(number)
@@ -45,7 +45,7 @@ func (f *form) adviceOn(name string) string {
 }
 
 // suggest offers the nearest of the route's fields, as nameOf spells them, and of the other known names.
-func (f *form) suggest(name string, known []string, nameOf func(field) string) string {
+func (f *Form) suggest(name string, known []string, nameOf func(field) string) string {
 	stem, _, _ := strings.Cut(name, ".")
 	if meant, isUsual := usualMistakes[stem]; isUsual && slices.Contains(f.fields, meant) {
 		return fault.DidYouMean(nameOf(meant))
