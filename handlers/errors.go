@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -79,10 +80,18 @@ func (x *exchange) refuse(err error) {
 	}
 	status := statusOf[refusal.Code]
 	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
-		_ = x.sendJSON(status, "application/json", map[string]string{"error": refusal.Error()})
+		_ = x.sendJSON(status, "application/json", map[string]string{"error": detailOf(refusal)})
 		return
 	}
-	_ = x.sendJSON(status, "application/problem+json", problem{status, http.StatusText(status), refusal.Code, refusal.Field, refusal.Error()})
+	_ = x.sendJSON(status, "application/problem+json", problem{status, http.StatusText(status), refusal.Code, refusal.Field, detailOf(refusal)})
+}
+
+// detailOf adds the advice that only makes sense over HTTP.
+func detailOf(refusal *fault.Error) string {
+	if strings.HasSuffix(refusal.Message, decode.LooksLikePath) {
+		return refusal.Error() + ". With curl, put @ before the path, as in -F image=@photo.jpg"
+	}
+	return refusal.Error()
 }
 
 // leavesLargeBody reports whether more is unread than net/http will discard by itself.

@@ -127,6 +127,9 @@ func describe(data []byte) string {
 	return describeText(strings.Trim(string(head), "\ufeff \t\r\n"), len(data) == len(head))
 }
 
+// LooksLikePath is the message for a path that was sent in place of its file.
+const LooksLikePath = "this looks like a file's path, not its contents"
+
 func describeText(text string, whole bool) string {
 	lower := strings.ToLower(text)
 	startsWith := func(prefixes ...string) bool {
@@ -155,7 +158,7 @@ func describeText(text string, whole bool) string {
 	case isBase64Image(text):
 		return "this is an image as base64 text; send the file's own bytes, or encode them once in a JSON request"
 	case whole && isPath(text):
-		return "this looks like a file's path, not its contents; with curl, put @ before the path, as in -F image=@photo.jpg"
+		return LooksLikePath
 	}
 	return looksLike("text")
 }

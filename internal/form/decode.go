@@ -22,9 +22,6 @@ func (f *Form) decode(of field, sample int) (files []preprocess.File, _ error) {
 			v.Data, err = f.decodeJSON(of, v.Data)
 		case v.encoding == formPart && of.kind == fileField && isURL(v.Data):
 			v.Data, err = decodeFileText(v.Data)
-		case v.encoding == formPart && of.kind == fileField && v.Name == "" && isPath(v.Data):
-			err = fault.New(fault.UnsupportedFormat,
-				"this looks like a file's path, not its contents. With curl, put @ before the path, as in -F %s=@photo.jpg", f.nameOf(of, sample))
 		}
 		if err != nil {
 			return nil, fault.In(f.nameOf(of, sample), err)
@@ -70,15 +67,10 @@ func (f *Form) unquote(quoted []byte) ([]byte, error) {
 	return quoted[:copy(quoted, text)], nil
 }
 
-var (
-	urlScheme = regexp.MustCompile(`^(?i:data:|blob:|[a-z][a-z0-9]*://)`)
-	fileName  = regexp.MustCompile(`^[^\x00-\x1f]+\.[A-Za-z]\w{1,4}\s*$`)
-)
+var urlScheme = regexp.MustCompile(`^(?i:data:|blob:|[a-z][a-z0-9]*://)`)
 
 // isURL is true of a data: URL too.
 func isURL(text []byte) bool { return urlScheme.Match(text[:min(len(text), 16)]) }
-
-func isPath(text []byte) bool { return len(text) <= 1024 && fileName.Match(text) }
 
 // decodeFileText decodes base64 of either alphabet, or a data: URL, in place.
 func decodeFileText(text []byte) ([]byte, error) {
