@@ -215,7 +215,7 @@ func TestNamesInAPathMayBeEscaped(t *testing.T) {
 
 func TestDatasetRecordsAnswerAsABatch(t *testing.T) {
 	s := newServer(withDatasets(t))
-	val := decode[jsonResult](t, do(t, s, get("/v1/datasets/refer/samples?index=1&index=0&mode=val&size=6x4")))
+	val := parse[jsonResult](t, do(t, s, get("/v1/datasets/refer/samples?index=1&index=0&mode=val&size=6x4")))
 	if shape := val.Tensors["masks"].Shape; !slices.Equal(shape, []int{2, 1, 4, 6}) || len(val.Meta.Records) != 2 {
 		t.Errorf("mode=val gave masks %v and records %v", shape, val.Meta.Records)
 	}

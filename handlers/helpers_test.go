@@ -156,7 +156,7 @@ type jsonResult struct {
 	Meta    struct{ Records []map[string]any }
 }
 
-func decode[T any](t testing.TB, w *httptest.ResponseRecorder) (document T) {
+func parse[T any](t testing.TB, w *httptest.ResponseRecorder) (document T) {
 	t.Helper()
 	if w.Code != http.StatusOK {
 		t.Fatalf("status %d: %s", w.Code, w.Body)
@@ -169,7 +169,7 @@ func decode[T any](t testing.TB, w *httptest.ResponseRecorder) (document T) {
 
 func tensorsOf(t testing.TB, s *Server, c call) map[string]jsonTensor {
 	t.Helper()
-	return decode[jsonResult](t, do(t, s, c)).Tensors
+	return parse[jsonResult](t, do(t, s, c)).Tensors
 }
 
 func wantProblem(t testing.TB, reply *http.Response, code fault.Code, field, mentions string) {

@@ -43,7 +43,7 @@ func TestInferenceGivesTheTensorsOfPreprocess(t *testing.T) {
 		"JSON": postJSON(inferPath, `{"id": "7", "inputs": [{"data": [["dog"]], "name": "expression", "datatype": "BYTES", "shape": [1, 1]},
 			{"name": "image", "datatype": "BYTES", "shape": [1], "data": [%q]}]}`, b64(photo)),
 	} {
-		got := decode[message](t, do(t, s, c))
+		got := parse[message](t, do(t, s, c))
 		if got.ID != "7" || len(got.Outputs) != len(want) {
 			t.Errorf("%s: got %+v", name, got)
 		}
@@ -81,7 +81,7 @@ func TestOutputsMixBinaryAndJSON(t *testing.T) {
 }
 
 func TestGraphStepAnswersWithTheNextRequest(t *testing.T) {
-	got := decode[message](t, do(t, newServer(), inferBinary(`"parameters": {"format": "oip-json", "outputs": "input_ids:text"}, `, photo, "dog")))
+	got := parse[message](t, do(t, newServer(), inferBinary(`"parameters": {"format": "oip-json", "outputs": "input_ids:text"}, `, photo, "dog")))
 	if len(got.Outputs) != 0 || len(got.Inputs) != 1 || got.Inputs[0].Name != "text" {
 		t.Errorf("got %+v", got)
 	}
@@ -92,7 +92,7 @@ func TestMetadataHasTrueShapes(t *testing.T) {
 		"caris": "[{pixel_values [-1 3 448 448] []} {input_ids [-1 20] []} {attention_mask [-1 20] []} {masks [-1 -1 448 448] []}]",
 		"voc":   "[{pixel_values [-1 -1 -1 3] []} {input_ids [-1 20] []} {attention_mask [-1 20] []} {masks [-1 -1 -1 -1] []}]",
 	} {
-		if got := fmt.Sprint(decode[message](t, do(t, newServer(), get("/v2/models/"+model+"/versions/1"))).Outputs); got != want {
+		if got := fmt.Sprint(parse[message](t, do(t, newServer(), get("/v2/models/"+model+"/versions/1"))).Outputs); got != want {
 			t.Errorf("%s has %s", model, got)
 		}
 	}
