@@ -13,8 +13,6 @@ func multiplyInks(dst, src []byte, flip uint32, bias uint64) {
 
 // The conversions of CMYK differ in rounding. JPEG stores its inks inverted.
 
-func TIFFInksOpenCV(dst, src []byte) { multiplyInks(dst, src, 0xffffffff, 0) }
-
 func TIFFInksPillow(dst, src []byte) { multiplyInks(dst, src, 0xffffffff, 127) }
 
 func JPEGInksPillow(dst, src []byte) { multiplyInks(dst, src, 0, 127) }

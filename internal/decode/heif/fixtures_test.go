@@ -37,3 +37,5 @@ func TestImageIsUprightAndNearItsSource(t *testing.T) {
 		}
 	}
 }
+
+func TestDamagedFileOwesNothingToEarlierOnes(t *testing.T) { decodetest.CheckDamage(t, Open, 30, nil) }

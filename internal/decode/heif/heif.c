@@ -1,66 +1,136 @@
-#include "heif.h"
-
+// Glue to libheif 1.12 and later. It runs in a child process, which ends with the job and so frees nothing.
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-#define HEIF_SINCE(minor) (LIBHEIF_NUMERIC_VERSION >= (1 << 24 | (minor) << 16))
+#include "../isolate/child.h"
+#include "picture.h"
 
-static int has_aom;
-
-void refprep_heif_start(void) {
-  enum { MOST = 8 };
-  const struct heif_decoder_descriptor *decoders[MOST];
+static void load_plugins(void) {
+#if REFPREP_HEIF_SINCE(13)
   heif_init(NULL);
-  for (int n = heif_get_decoder_descriptors(heif_compression_AV1, decoders, MOST); n-- > 0;) {
-    const char *name = heif_decoder_descriptor_get_id_name(decoders[n]);
-    has_aom |= name && strcmp(name, "aom") == 0;
+#endif
+}
+
+unsigned refprep_heif_codecs(void) {
+  load_plugins();
+  return !!heif_have_decoder_for_format(heif_compression_HEVC) << heif_compression_HEVC |
+         !!heif_have_decoder_for_format(heif_compression_AV1) << heif_compression_AV1;
+}
+
+static void check(struct heif_error error) {
+  enum { PLUGIN_LOADING_ERROR = 11 }; // Older headers lack its name.
+  char text[200];
+  if (error.code == heif_error_Ok) return;
+  if (error.code == heif_error_Memory_allocation_error || error.subcode == heif_suberror_Security_limit_exceeded)
+    isolate_fail(ISOLATE_OUT_OF_MEMORY, "");
+  if (error.subcode == heif_suberror_End_of_data) isolate_fail(ISOLATE_CUT_SHORT, "");
+  // An older libheif takes an image of a newer kind for a missing one, and allows an auxiliary image only one owner.
+  int too_new = strstr(error.message, "'pitm' box references") || strstr(error.message, "Non-existing aux image") ||
+                strstr(error.message, "Too many auxiliary");
+  if (too_new || error.code == heif_error_Unsupported_feature || error.code == heif_error_Unsupported_filetype ||
+      (int)error.code == PLUGIN_LOADING_ERROR) {
+    snprintf(text, sizeof text, "a codec or feature that the server's libheif %s lacks (%.120s)", heif_get_version(), error.message);
+    isolate_fail(ISOLATE_UNSUPPORTED, text);
   }
+  isolate_fail(ISOLATE_DAMAGED, error.message);
 }
 
-void refprep_heif_cancel(refprep_heif_info *info) { __atomic_store_n(&info->cancelled, 1, __ATOMIC_RELAXED); }
+static int64_t position(void *file) { return (void)file, isolate_position; }
 
-#if HEIF_SINCE(19)
-static int is_cancelled(void *info) { return __atomic_load_n(&((refprep_heif_info *)info)->cancelled, __ATOMIC_RELAXED); }
-#endif
+static int read_file(void *to, size_t size, void *file) { return (void)file, isolate_read(to, size) < size; }
 
-// The message belongs to the context, so it is copied.
-static int succeeds(refprep_heif_info *info, struct heif_error error) {
-  info->code = error.code;
-  info->subcode = error.subcode;
-  snprintf(info->message, sizeof info->message, "%s", error.message ? error.message : "");
-  return error.code == heif_error_Ok;
+static int seek_file(int64_t to, void *file) { return (void)file, (isolate_position = to) > isolate_file_size; }
+
+static enum heif_reader_grow_status reaches(int64_t size, void *file) {
+  (void)file;
+  return (uint64_t)size <= isolate_file_size ? heif_reader_grow_status_size_reached : heif_reader_grow_status_size_beyond_eof;
 }
 
-static void decode(struct heif_image_handle *handle, int is_av1, refprep_heif_info *info, struct heif_image **image) {
+static void send_header(const struct heif_image_handle *handle) {
+  refprep_heif_header header = {
+      heif_image_handle_get_width(handle),
+      heif_image_handle_get_height(handle),
+      heif_image_handle_get_ispe_width(handle),
+      heif_image_handle_get_ispe_height(handle),
+      heif_image_handle_get_luma_bits_per_pixel(handle),
+      heif_image_handle_has_alpha_channel(handle),
+      heif_image_handle_is_premultiplied_alpha(handle),
+  };
+  isolate_write(&header, sizeof header);
+}
+
+static struct heif_image *decode_image(const struct heif_image_handle *handle) {
+  struct heif_image *image;
   struct heif_decoding_options *options = heif_decoding_options_alloc();
-  options->convert_hdr_to_8bit = 1;
-  // libaom keeps to the calling thread, where dav1d starts one for each core.
-  if (is_av1 && has_aom) options->decoder_id = "aom";
-#if HEIF_SINCE(19)
-  options->cancel_decoding = is_cancelled;
-  options->progress_user_data = info;
-#endif
-#if HEIF_SINCE(21)
+#if REFPREP_HEIF_SINCE(21)
   options->num_codec_threads = 1;
 #endif
-  enum heif_chroma chroma = info->alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
-  succeeds(info, heif_decode_image(handle, image, heif_colorspace_RGB, chroma, options));
-  heif_decoding_options_free(options);
+#if REFPREP_HEIF_SINCE(23)
+  options->output_image_nclx_profile_passthrough = 1;
+#endif
+  check(heif_decode_image(handle, &image, heif_colorspace_undefined, heif_chroma_undefined, options));
+  return image;
 }
 
-void refprep_heif_read(const uint8_t *file, size_t size, refprep_heif_info *info, struct heif_image **image) {
-  struct heif_context *context = heif_context_alloc();
-  struct heif_image_handle *handle = NULL;
-  heif_context_set_max_decoding_threads(context, 0);
-  if (succeeds(info, heif_context_read_from_memory_without_copy(context, file, size, NULL)) &&
-      succeeds(info, heif_context_get_primary_image_handle(context, &handle))) {
-    info->width = heif_image_handle_get_width(handle);
-    info->height = heif_image_handle_get_height(handle);
-    info->depth = heif_image_handle_get_luma_bits_per_pixel(handle);
-    info->alpha = heif_image_handle_has_alpha_channel(handle);
-    info->premultiplied = heif_image_handle_is_premultiplied_alpha(handle);
-    if (image) decode(handle, heif_has_compatible_brand(file, (int)size, "avif") == 1, info, image);
-    heif_image_handle_release(handle);
+static void send_planes(const struct heif_image *image) {
+  static const enum heif_channel ycbcr[] = {heif_channel_Y, heif_channel_Cb, heif_channel_Cr, heif_channel_Alpha},
+                                 gbr[] = {heif_channel_G, heif_channel_B, heif_channel_R, heif_channel_Alpha};
+  const enum heif_channel *channels = heif_image_get_colorspace(image) == heif_colorspace_RGB ? gbr : ycbcr;
+  refprep_heif_planes planes = {
+      .width = heif_image_get_width(image, channels[0]),
+      .height = heif_image_get_height(image, channels[0]),
+      .matrix = channels == gbr ? heif_matrix_coefficients_RGB_GBR : heif_matrix_coefficients_unspecified,
+      .full_range = 1,
+  };
+  struct heif_color_profile_nclx *colours;
+  if (channels == ycbcr && heif_image_get_nclx_color_profile(image, &colours).code == heif_error_Ok) {
+    planes.matrix = colours->matrix_coefficients;
+    planes.full_range = colours->full_range_flag;
   }
-  heif_context_free(context);
+  struct {
+    const uint8_t *samples;
+    int stride, width, height;
+  } plane[4];
+  for (int c = 0; c < 4; c++) {
+    if (!heif_image_has_channel(image, channels[c])) continue;
+    planes.depth[c] = heif_image_get_bits_per_pixel_range(image, channels[c]);
+    plane[c].samples = heif_image_get_plane_readonly(image, channels[c], &plane[c].stride);
+    plane[c].width = heif_image_get_width(image, channels[c]);
+    plane[c].height = heif_image_get_height(image, channels[c]);
+  }
+  if (planes.depth[0] == 0) isolate_fail(ISOLATE_UNSUPPORTED, "this layout of colours");
+  if (planes.depth[3] > 0 && (plane[3].width != planes.width || plane[3].height != planes.height))
+    isolate_fail(ISOLATE_UNSUPPORTED, "alpha of another size than the image, which the server's libheif cannot fit to it,");
+  planes.halved = planes.depth[1] > 0 && plane[1].width < planes.width;
+  isolate_write(&planes, sizeof planes);
+
+  for (int y = 0; y < planes.height; y++)
+    for (int c = 0; c < 4; c++) {
+      if (planes.depth[c] == 0) continue;
+      size_t size = howmany(planes.depth[c], 8), wanted = planes.halved && c % 3 ? howmany(planes.width, 2) : planes.width;
+      size_t present = MIN(wanted, (size_t)plane[c].width);
+      size_t from = MIN(plane[c].height < planes.height ? y / 2 : y, plane[c].height - 1);
+      const uint8_t *row = plane[c].samples + from * plane[c].stride;
+      isolate_write(row, present * size);
+      // Cropping may leave Cb and Cr one sample short.
+      for (; present < wanted; wanted--) isolate_write(row + (present - 1) * size, size);
+    }
 }
+
+static void decode(uint64_t task) {
+  static const struct heif_reader reader = {
+      .reader_api_version = 1, .get_position = position, .read = read_file, .seek = seek_file, .wait_for_file_size = reaches};
+  struct heif_context *context = heif_context_alloc();
+  struct heif_image_handle *handle;
+#if REFPREP_HEIF_SINCE(13)
+  heif_context_set_max_decoding_threads(context, 0);
+#endif
+  check(heif_context_read_from_reader(context, &reader, NULL, NULL));
+  check(heif_context_get_primary_image_handle(context, &handle));
+  if (task == REFPREP_HEIF_HEADER) send_header(handle);
+  if (task == REFPREP_HEIF_PLANES) send_planes(decode_image(handle));
+}
+
+__attribute__((constructor)) static void serve(void) { isolate_serve("libheif", load_plugins, decode); }

@@ -1,129 +1,140 @@
-// Package heif reads HEIC and AVIF. It knows nothing of the other formats.
+// Package heif reads HEIC and AVIF with libheif, in a child process. It knows nothing of the other formats.
 package heif
 
 /*
 #cgo pkg-config: libheif
-#include "heif.h"
+#include "picture.h"
 */
 import "C"
 
 import (
-	"cmp"
 	"context"
-	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/refprep/refprep/internal/decode/codec"
-	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/decode/isolate"
 )
 
-// startHEIF loads libheif's codecs, at the first use rather than at start-up.
-var startHEIF = sync.OnceFunc(func() { C.refprep_heif_start() })
+var libheif = &isolate.Library{Name: "libheif"}
 
-// heifFile is the primary image of a HEIC or AVIF, which libheif turns upright.
-type heifFile struct {
-	format codec.Format
-	data   []byte
-	info   C.refprep_heif_info
-	// largestFrame is in pixels, and may exceed the image.
-	largestFrame int64
+var codecs = sync.OnceValue(func() uint { return uint(C.refprep_heif_codecs()) })
+
+// HasCodec reports whether the installed libheif has a decoder for HEIC or for AVIF.
+func HasCodec(format codec.Format) bool {
+	compression := C.heif_compression_HEVC
+	if format == codec.AVIF {
+		compression = C.heif_compression_AV1
+	}
+	return codecs()>>compression&1 == 1
+}
+
+// file is the primary image, which libheif turns upright.
+type file struct {
+	format        codec.Format
+	data          []byte
+	layout        codec.Raster
+	premultiplied bool
+	// codedPixels and depth say how much memory decoding takes.
+	codedPixels int64
+	depth       int
 }
 
 // Open reads the headers of a HEIC or AVIF file.
-func Open(_ context.Context, data []byte, _ codec.Options) (*codec.Image, error) {
-	header := codec.Header{Format: FormatOf(data), Orientation: codec.Upright}
-	if !boxesAreWhole(data) {
-		return nil, codec.CutShort(header.Format)
+func Open(ctx context.Context, data []byte, _ codec.Options) (*codec.Image, error) {
+	f := &file{format: FormatOf(data), data: data}
+	if err := checkBoxes(f.format, data); err != nil {
+		return nil, err
 	}
-	frame, ok := largestFrame(data)
-	if !ok {
-		return nil, codec.Corrupt(header.Format, "its items overlap")
+	child, err := f.start(ctx, C.REFPREP_HEIF_HEADER, isolate.HeaderMemory)
+	if err != nil {
+		return nil, err
 	}
-	startHEIF()
-	f := &heifFile{format: header.Format, data: data, largestFrame: frame}
-	info := new(C.refprep_heif_info)
-	if C.refprep_heif_read(cBytes(data), C.size_t(len(data)), info, nil); info.code != C.heif_error_Ok {
-		return nil, f.errorOf(info)
+	defer child.Close()
+	told, err := isolate.Receive[C.refprep_heif_header](child)
+	if err != nil {
+		return nil, err
 	}
-	f.info = *info
-	header.Width, header.Height = int(info.width), int(info.height)
-	return codec.NewImage(header, f)
+	f.layout = codec.Raster{Width: int(told.width), Height: int(told.height), Channels: 3, Depth: 8}
+	if told.alpha != 0 {
+		f.layout.Channels, f.premultiplied = 4, told.premultiplied != 0
+	}
+	f.depth = min(max(int(told.depth), 8), 16)
+	f.codedPixels = max(paddedPixels(told.width, told.height), paddedPixels(told.coded_width, told.coded_height))
+	return codec.NewImage(codec.Header{Format: f.format, Width: f.layout.Width, Height: f.layout.Height, Orientation: codec.Upright}, f)
 }
 
-func (f *heifFile) errorOf(info *C.refprep_heif_info) error {
-	message := strings.TrimSpace(C.GoString(&info.message[0]))
-	switch {
-	case info.subcode == C.heif_suberror_Security_limit_exceeded:
-		return fault.New(fault.TooLarge, "the %s file has more pixels or parts than libheif allows; send a smaller image", f.format.Name())
-	case info.subcode == C.heif_suberror_End_of_data:
-		return codec.CutShort(f.format)
-	case info.code == C.heif_error_Memory_allocation_error:
-		return codec.ErrNoMemory
-	case info.code == C.heif_error_Unsupported_feature, info.code == C.heif_error_Unsupported_filetype, info.code == C.heif_error_Plugin_loading_error:
-		return codec.Unsupported(f.format, "a codec or feature that this libheif lacks (%s)", message)
-	}
-	return codec.Corrupt(f.format, "%s", message)
+// paddedPixels allows for the margin that codecs add. It caps the sides, so that sums of bytes cannot overflow.
+func paddedPixels(width, height C.int32_t) int64 {
+	const margin, longest = 128, 1 << 20
+	return int64(min(max(width, 0), longest)+margin) * int64(min(max(height, 0), longest)+margin)
 }
 
-func (f *heifFile) layout() codec.Raster {
-	return codec.Raster{Width: int(f.info.width), Height: int(f.info.height), Channels: f.RasterPixelBytes(), Depth: 8}
+func (f *file) start(ctx context.Context, task uint64, memory int64) (*isolate.Child, error) {
+	return libheif.Start(ctx, isolate.Job{Format: f.format, File: f.data, Patch: simplifyMeta(f.data), Task: task, Memory: memory})
 }
 
-func (f *heifFile) decode(ctx context.Context) (codec.SampleRows, error) {
-	info := new(C.refprep_heif_info)
-	defer context.AfterFunc(ctx, func() { C.refprep_heif_cancel(info) })()
-	var image *C.struct_heif_image
-	C.refprep_heif_read(cBytes(f.data), C.size_t(len(f.data)), info, &image) //nolint:gocritic // It sees cgo's generated code.
-	release := func() { C.heif_image_release(image) }
-	if err := ctx.Err(); err != nil || info.code != C.heif_error_Ok {
-		release()
-		return nil, cmp.Or(err, f.errorOf(info))
+func (f *file) decode(ctx context.Context) (codec.SampleRows, error) {
+	child, err := f.start(ctx, C.REFPREP_HEIF_PLANES, f.childMemory())
+	if err != nil {
+		return nil, err
 	}
-	layout := f.layout()
-	var stride C.int
-	pix := C.heif_image_get_plane_readonly(image, C.heif_channel_interleaved, &stride)
-	if pix == nil || int(stride) < layout.RowBytes() ||
-		C.heif_image_get_width(image, C.heif_channel_interleaved) != f.info.width ||
-		C.heif_image_get_height(image, C.heif_channel_interleaved) != f.info.height {
-		release()
-		return nil, codec.Corrupt(f.format, "its pixels do not have the declared size")
+	planes, err := f.receivePlanes(child)
+	if err != nil {
+		child.Close()
+		return nil, err
 	}
-	rows := codec.RowsOf(unsafe.Slice((*byte)(pix), int(stride)*layout.Height), int(stride), release)
-	if f.info.alpha != 0 && f.info.premultiplied != 0 {
-		return codec.MapRows(rows, layout, codec.Unpremultiply(4, 1)), nil
+	rows := codec.MapRows(child.Rows(planes.rowBytes()), f.layout, planes.converter(f.layout.Channels))
+	if f.premultiplied {
+		rows = codec.MapRows(rows, f.layout, codec.Unpremultiply(4, 1))
 	}
 	return rows, nil
 }
 
-func (f *heifFile) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
-	background := options.Background
-	src, err := f.decode(ctx)
+func (f *file) receivePlanes(child *isolate.Child) (*planes, error) {
+	told, err := isolate.Receive[C.refprep_heif_planes](child)
 	if err != nil {
 		return nil, err
 	}
-	return codec.NewRGBRows(ctx, f.layout(), src, background), nil
+	if int(told.width) != f.layout.Width || int(told.height) != f.layout.Height {
+		return nil, codec.Corrupt(f.format, "its pixels do not have the declared size")
+	}
+	p := &planes{width: f.layout.Width, halved: told.halved != 0, matrix: int(told.matrix), fullRange: told.full_range != 0}
+	for c, depth := range told.depth {
+		if p.depths[c] = int(depth); depth < 0 || depth > 16 {
+			return nil, isolate.Nonsense(f.format)
+		}
+	}
+	return p, p.check(f.format)
 }
 
-func (f *heifFile) Raster(ctx context.Context) (*codec.Raster, error) {
-	src, err := f.decode(ctx)
+func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
+	rows, err := f.decode(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return codec.Collect(ctx, f.layout(), src)
+	return codec.NewRGBRows(ctx, f.layout, rows, options.Background), nil
 }
 
-func (f *heifFile) Memory() int64 {
-	// The codec's frame, libheif's copy, the steps of its colour conversion, and a turned copy.
-	const tables, copies, av1BlockData = 16 << 20, 4, 10
-	pixelBytes := copies * codec.CeilDiv(max(int(f.info.depth), 8), 8) * f.RasterPixelBytes()
-	if f.format == codec.AVIF {
-		pixelBytes += av1BlockData
+func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
+	rows, err := f.decode(ctx)
+	if err != nil {
+		return nil, err
 	}
-	pixels := max(paddedPixels(uint64(f.info.width), uint64(f.info.height)), f.largestFrame)
-	return tables + 3*int64(len(f.data)) + pixels*int64(pixelBytes)
+	return codec.Collect(ctx, f.layout, rows)
 }
 
-func (f *heifFile) RasterPixelBytes() int { return 3 + int(min(f.info.alpha, 1)) }
+func (f *file) RasterPixelBytes() int { return f.layout.Channels }
 
-func cBytes(b []byte) *C.uint8_t { return (*C.uint8_t)(unsafe.SliceData(b)) }
+func (f *file) Memory() int64 {
+	const widestPixel, steps = 8, 3
+	row := widestPixel * f.layout.Width
+	return f.childMemory() + isolate.RowMemory(row) + steps*int64(row) + codec.ConverterMemory(f.layout.Width)
+}
+
+// childMemory is what libheif may allocate to decode the image.
+func (f *file) childMemory() int64 {
+	// The copies are the codec's frame, its filtered twin, libheif's own, and a converted or turned one.
+	const anyCodec, fileCopies, imageCopies, blockData = 16 << 20, 3, 4, 2
+	pixelBytes := imageCopies*codec.CeilDiv(f.depth, 8)*f.layout.Channels + blockData
+	return anyCodec + fileCopies*int64(len(f.data)) + f.codedPixels*int64(pixelBytes)
+}

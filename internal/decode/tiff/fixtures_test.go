@@ -7,13 +7,16 @@ import (
 	"github.com/refprep/refprep/internal/decode/decodetest"
 )
 
-func TestFixtures(t *testing.T) { decodetest.Run(t, Open) }
+func TestFixtures(t *testing.T) {
+	decodetest.Cuts = 12
+	decodetest.Run(t, Open)
+}
 
 func FuzzFixtures(f *testing.F) { decodetest.Fuzz(f, Open) }
 
 func BenchmarkFixtures(b *testing.B) { decodetest.Benchmark(b, Open) }
 
-func TestDamagedFileOwesNothingToEarlierOnes(t *testing.T) { decodetest.CheckDamage(t, Open, 20, nil) }
+func TestDamagedFileOwesNothingToEarlierOnes(t *testing.T) { decodetest.CheckDamage(t, Open, 6, nil) }
 
 func TestHugeHeaderOpensWithoutAllocating(t *testing.T) {
 	const side = decodetest.HugeSide

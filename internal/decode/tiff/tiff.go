@@ -1,321 +1,126 @@
-// Package tiff reads TIFF. It knows nothing of the other formats.
+// Package tiff reads the first page of a TIFF with libtiff, in a child process. It knows nothing of the other formats.
 package tiff
+
+/*
+#cgo pkg-config: libtiff-4
+#include <tiff.h>
+#include "page.h"
+*/
+import "C"
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
-	"image/color"
-	"math"
+	"io"
 
 	"github.com/refprep/refprep/internal/decode/codec"
+	"github.com/refprep/refprep/internal/decode/isolate"
 )
 
-// Photometric interpretations.
-const (
-	tiffWhiteIsZero = 0
-	tiffBlackIsZero = 1
-	tiffRGB         = 2
-	tiffPalette     = 3
-	tiffCMYK        = 5
-)
+var libtiff = &isolate.Library{Name: "libtiff"}
 
-// Compression methods.
-const (
-	tiffUncompressed = 1
-	tiffFaxGroup3    = 3
-	tiffFaxGroup4    = 4
-	tiffLZW          = 5
-	tiffDeflate      = 8
-	tiffPackBits     = 32773
-	tiffOldDeflate   = 32946
-)
-
-// Meanings of the sample after a pixel's colour.
-const (
-	extraUndeclared    = -1
-	extraNotAlpha      = 0
-	extraPremultiplied = 1
-	extraStraight      = 2
-)
-
-var (
-	tiffCompressionNames = map[int]string{
-		2: "CCITT run-length", 6: "JPEG", 7: "JPEG", 33003: "JPEG 2000", 33005: "JPEG 2000", 34712: "JPEG 2000",
-		34887: "LERC", 34925: "LZMA", 50000: "Zstandard", 50001: "WebP", 50002: "JPEG XL",
-	}
-	tiffColourNames = map[int]string{6: "YCbCr", 8: "Lab", 9: "Lab", 10: "Lab", 32803: "raw sensor", 32845: "LogLuv"}
-)
-
-// tiffFile is the first page of a TIFF. A strip is taken as a tile of the image's width.
-type tiffFile struct {
-	data                     []byte
-	width, height            int
-	depth, samples           int
-	photometric, compression int
-	extra                    int
-	planes                   int // 1, or samples if each is stored apart.
-	tiled                    bool
-	tileWidth, tileHeight    int
-	offsets, sizes           tiffValues
-	colourMap                tiffValues
-	differenced              bool
-	lowBitFirst              bool
-	littleEndian             bool
-	faxOptions               int
-	orientation              int
+// file is a TIFF whose page has been checked.
+type file struct {
+	page
+	data    []byte
+	decoder codec.Decoder
 }
 
-// Open reads the headers of a TIFF.
-func Open(_ context.Context, data []byte, _ codec.Options) (*codec.Image, error) {
-	header := codec.Header{Format: codec.TIFF, Exact: true}
-	d, err := readTIFFDirectory(data)
+// Open reads the directory of a TIFF's first page.
+func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image, error) {
+	if codec.HasAt(data, 8, "CR\x02") {
+		return nil, codec.Unsupported(codec.TIFF, "a camera's raw data (CR2)")
+	}
+	f := &file{data: data, decoder: options.Decoder}
+	child, err := f.start(ctx, C.REFPREP_TIFF_PAGE, isolate.HeaderMemory)
 	if err != nil {
 		return nil, err
 	}
-	f := &tiffFile{
-		data:         data,
-		width:        min(d.value(tagWidth, 0), math.MaxInt32),
-		height:       min(d.value(tagHeight, 0), math.MaxInt32),
-		depth:        d.value(tagBitsPerSample, 1),
-		samples:      d.value(tagSamplesPerPixel, 1),
-		photometric:  d.value(tagPhotometric, -1),
-		compression:  d.value(tagCompression, tiffUncompressed),
-		extra:        d.value(tagExtraSamples, extraUndeclared),
-		planes:       1,
-		colourMap:    d.values(tagColourMap),
-		lowBitFirst:  d.value(tagFillOrder, 1) == 2,
-		littleEndian: d.order == binary.LittleEndian,
-		faxOptions:   d.value(tagT4Options, 0),
-		orientation:  codec.ValidOrientation(d.value(codec.TagOrientation, codec.Upright)),
-	}
-	if d.value(tagPlanar, 1) == 2 {
-		f.planes = f.samples
-	}
-	header.Width, header.Height, header.Orientation, header.Lossless = f.width, f.height, f.orientation, true
-	for _, step := range []func(*tiffDirectory) error{f.readCompression, f.checkSamples, f.readTiles} {
-		if err := step(d); d.cut {
-			return nil, codec.CutShort(codec.TIFF)
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return codec.NewImage(header, f)
-}
-
-func nameOr(names map[int]string, value int) string {
-	if name, ok := names[value]; ok {
-		return name
-	}
-	return fmt.Sprint("type ", value)
-}
-
-func (f *tiffFile) readCompression(d *tiffDirectory) error {
-	if d.values(tagDNGVersion).len() > 0 || codec.HasAt(f.data, 8, "CR\x02") {
-		return codec.Unsupported(codec.TIFF, "a camera's raw data (DNG or CR2)")
-	}
-	switch f.compression {
-	case tiffUncompressed, tiffPackBits:
-	case tiffFaxGroup3, tiffFaxGroup4:
-		if f.depth != 1 || f.samples != 1 {
-			return codec.Corrupt(codec.TIFF, "it has fax compression but is not black and white")
-		}
-		if f.compression == tiffFaxGroup3 && f.faxOptions != 0 {
-			return codec.Unsupported(codec.TIFF, "two-dimensional or padded Group 3 compression")
-		}
-	case tiffLZW, tiffDeflate, tiffOldDeflate:
-		predictor := d.value(tagPredictor, 1)
-		if f.differenced = predictor == 2; predictor != 1 && (!f.differenced || f.depth < 8) && f.depth <= 16 {
-			return codec.Unsupported(codec.TIFF, "predictor %d on %d-bit samples", predictor, f.depth)
-		}
-	default:
-		return codec.Unsupported(codec.TIFF, "%s compression", nameOr(tiffCompressionNames, f.compression))
-	}
-	return nil
-}
-
-func (f *tiffFile) checkSamples(d *tiffDirectory) error {
-	switch d.value(tagSampleFormat, 1) {
-	case 1:
-	case 3:
-		return codec.Unsupported(codec.TIFF, "floating-point samples")
-	default:
-		return codec.Unsupported(codec.TIFF, "signed or untyped samples")
-	}
-	for depths, i := d.values(tagBitsPerSample), 0; i < min(depths.len(), f.samples); i++ {
-		if depths.at(i) != f.depth {
-			return codec.Unsupported(codec.TIFF, "samples of unequal depth")
-		}
-	}
-	wholeBytes := f.depth == 8 || f.depth == 16
-	var known bool
-	switch f.photometric {
-	case tiffWhiteIsZero, tiffBlackIsZero:
-		known = f.samples == 1 && (f.depth == 1 || wholeBytes) || f.samples == 2 && wholeBytes && f.photometric == tiffBlackIsZero
-	case tiffRGB:
-		known = (f.samples == 3 || f.samples == 4) && wholeBytes
-	case tiffPalette:
-		known = f.samples == 1 && (f.depth == 1 || f.depth == 4 || f.depth == 8) || f.samples == 2 && f.depth == 8 && f.planes == 1
-		if known && f.colourMap.len() != 3<<f.depth {
-			return codec.Corrupt(codec.TIFF, "its palette is missing or has the wrong size")
-		}
-	case tiffCMYK:
-		known = f.samples == 4 && f.depth == 8 && d.value(tagInkSet, 1) == 1
-	case -1:
-		return codec.Corrupt(codec.TIFF, "it declares no colour space")
-	default:
-		return codec.Unsupported(codec.TIFF, "%s colours", nameOr(tiffColourNames, f.photometric))
-	}
-	if !known {
-		return codec.Unsupported(codec.TIFF, "%d-bit samples, %d a pixel, in this colour space", f.depth, f.samples)
-	}
-	return nil
-}
-
-func (f *tiffFile) readTiles(d *tiffDirectory) error {
-	f.tileWidth, f.tileHeight = f.width, min(d.value(tagRowsPerStrip, f.height), f.height)
-	f.offsets, f.sizes = d.values(tagStripOffsets), d.values(tagStripSizes)
-	if f.tiled = d.values(tagTileWidth).len() > 0; f.tiled {
-		f.tileWidth, f.tileHeight = d.value(tagTileWidth, 0), d.value(tagTileHeight, 0)
-		if offsets := d.values(tagTileOffsets); offsets.len() > 0 {
-			f.offsets, f.sizes = offsets, d.values(tagTileSizes)
-		}
-		// The limit on pixels must bound the work, and a tile's margin is decoded too.
-		const roomy = 4096
-		if f.tileWidth > max(2*f.width, roomy) || f.tileHeight > max(2*f.height, roomy) {
-			return codec.Unsupported(codec.TIFF, "tiles far larger than the image")
-		}
-	}
-	if f.tileWidth == 0 || f.tileHeight == 0 {
-		return codec.Corrupt(codec.TIFF, "its strips or tiles have no size")
-	}
-	return nil
-}
-
-func (f *tiffFile) hasAlpha() bool {
-	return f.samples%2 == 0 && f.photometric != tiffCMYK && f.extra != extraNotAlpha
-}
-
-// stored is the layout of tiffRows.
-func (f *tiffFile) stored() codec.Raster {
-	return codec.Raster{Width: f.width, Height: f.height, Channels: f.samples, Depth: f.depth}
-}
-
-func (f *tiffFile) palette() []color.NRGBA {
-	// Some writers store 8-bit colours in the 16-bit fields.
-	shift := 0
-	for i := range f.colourMap.len() {
-		if f.colourMap.at(i) > 255 {
-			shift = 8
-		}
-	}
-	palette, n := codec.BlackPalette(), 1<<f.depth
-	for i := range n {
-		palette[i] = color.NRGBA{byte(f.colourMap.at(i) >> shift), byte(f.colourMap.at(n+i) >> shift), byte(f.colourMap.at(2*n+i) >> shift), 255}
-	}
-	return palette
-}
-
-// ownSamples returns the layout that Pillow gives, and what turns a stored row into it, or nil if it is one.
-func (f *tiffFile) ownSamples() (codec.Raster, codec.ConvertRow) {
-	layout := f.stored()
-	switch {
-	case f.photometric == tiffCMYK:
-		layout.Channels = 3
-		return layout, codec.TIFFInksPillow
-	case f.photometric == tiffWhiteIsZero && f.depth == 16: // Pillow keeps these as stored.
-		return layout, func(dst, src []byte) { invert(dst[:copy(dst, src)]) }
-	case f.photometric == tiffPalette && f.hasAlpha():
-		layout.Channels = 4
-		return layout, paletteWithAlpha(f.palette())
-	case f.photometric == tiffPalette:
-		layout.Palette = f.palette()
-	}
-	switch {
-	case f.samples%2 == 0 && !f.hasAlpha():
-		layout.Channels--
-		return layout, keepLeading(layout.PixelBytes(), f.samples*f.depth/8)
-	case f.hasAlpha() && f.extra == extraPremultiplied:
-		layout.Depth = 8
-		return layout, codec.Unpremultiply(f.samples, f.depth/8)
-	}
-	return layout, nil
-}
-
-func (f *tiffFile) Raster(ctx context.Context) (*codec.Raster, error) {
-	src, err := f.start(ctx)
+	defer child.Close()
+	told, err := isolate.Receive[C.refprep_tiff_page](child)
 	if err != nil {
 		return nil, err
 	}
-	layout, convert := f.ownSamples()
-	return codec.Collect(ctx, layout, codec.MapRows(src, layout, convert))
+	xmp := make([]byte, min(told.xmp_size, C.REFPREP_TIFF_MAX_XMP))
+	if _, err := io.ReadFull(child, xmp); err != nil {
+		return nil, err
+	}
+	f.page = pageOf(told)
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	orientation := codec.Orientation(f.decoder, xmp)
+	if f.orientation != absent {
+		orientation = codec.ValidOrientation(f.orientation)
+	}
+	return codec.NewImage(codec.Header{
+		Format: codec.TIFF, Width: f.width, Height: f.height, Orientation: orientation,
+		Exact: f.isExact(f.decoder), Lossless: f.isLossless(),
+	}, f)
 }
 
-func (f *tiffFile) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
-	background := options.Background
-	layout, convert := f.ownSamples()
-	if background == nil || !f.hasAlpha() {
-		if feature := f.misreadByOpenCV(); feature != "" {
-			return nil, codec.Unsupported(codec.TIFF, "%s, which OpenCV misreads,", feature)
-		}
-		layout, convert = f.libtiffSamples()
-		background = nil
-	}
-	src, err := f.start(ctx)
+func (f *file) start(ctx context.Context, task uint64, memory int64) (*isolate.Child, error) {
+	return libtiff.Start(ctx, isolate.Job{Format: codec.TIFF, File: f.data, Task: task, Memory: memory})
+}
+
+func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
+	// A background needs the alpha as it is stored, whichever the decoder.
+	laidOver := options.Background != nil && f.hasAlpha()
+	layout, rows, err := f.decode(ctx, f.decoder == codec.OpenCV && f.openCVDiffers() && !laidOver)
 	if err != nil {
 		return nil, err
 	}
-	rows := codec.MapRows(src, layout, convert)
-	if background == nil && f.multipliesAlpha() {
-		background = &[3]uint8{}
-	}
-	if !f.hasAlpha() {
-		return codec.ConvertRows(ctx, rows, f.width, codec.ConverterFor(layout, nil), nil), nil
-	}
-	return codec.NewRGBRows(ctx, layout, rows, background), nil
+	return codec.NewRGBRows(ctx, layout, rows, options.Background), nil
 }
 
-// likeRGB reports whether libtiff, under OpenCV, takes its colour path, which rounds 16 bits and multiplies by alpha.
-func (f *tiffFile) likeRGB() bool {
-	return f.photometric == tiffRGB || f.photometric == tiffBlackIsZero && f.planes > 1
+func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
+	layout, rows, err := f.decode(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	return codec.Collect(ctx, layout, rows)
 }
 
-func (f *tiffFile) multipliesAlpha() bool { return f.likeRGB() && f.extra == extraStraight }
-
-// libtiffSamples is ownSamples for OpenCV's pixels.
-func (f *tiffFile) libtiffSamples() (codec.Raster, codec.ConvertRow) {
-	layout := f.stored()
-	switch {
-	case f.photometric == tiffCMYK:
-		layout.Channels = 3
-		return layout, codec.TIFFInksOpenCV
-	case f.photometric == tiffPalette:
-		layout.Channels, layout.Palette = 1, f.palette()
-		if f.samples > 1 {
-			return layout, keepLeading(1, f.samples)
-		}
-	case f.likeRGB() && f.depth == 16:
-		layout.Depth = 8
-		return layout, roundTo8
+// decode gives the samples that Pillow gives, or the colours that libtiff makes of them.
+func (f *file) decode(ctx context.Context, byLibtiff bool) (codec.Raster, codec.SampleRows, error) {
+	task, size := uint64(C.REFPREP_TIFF_SAMPLES), f.planes*f.planeBytes()
+	layout, steps := f.fromSamples()
+	if byLibtiff || !f.hasPlainColours() {
+		task, size = C.REFPREP_TIFF_RGBA, 4*f.width
+		layout, steps = f.fromRGBA()
 	}
-	return layout, nil
+	child, err := f.start(ctx, task, f.childMemory())
+	if err != nil {
+		return layout, nil, err
+	}
+	rows := child.Rows(size)
+	for _, step := range steps {
+		rows = codec.MapRows(rows, step.result, step.convert)
+	}
+	return layout, rows, nil
 }
 
-func (f *tiffFile) misreadByOpenCV() string {
-	if !f.tiled {
-		return ""
-	}
-	mirrored := f.orientation%4 >= 2
-	if mirrored && f.width > f.tileWidth {
-		return "mirrored or turned tiles"
-	}
-	if !f.likeRGB() && f.photometric != tiffCMYK && f.samples > 1 && f.width%f.tileWidth != 0 {
-		return "partly filled tiles of grey and alpha"
-	}
-	return ""
-}
-
-func (f *tiffFile) RasterPixelBytes() int {
-	layout, _ := f.ownSamples()
+func (f *file) RasterPixelBytes() int {
+	layout, _ := f.fromSamples()
 	return layout.PixelBytes()
+}
+
+func (f *file) Memory() int64 {
+	const steps = 3
+	row := max(f.planes*f.planeBytes(), f.width*max(2*f.samples, 4))
+	return f.childMemory() + isolate.RowMemory(row) + steps*int64(row) + codec.ConverterMemory(f.width)
+}
+
+// childMemory is what libtiff may allocate to decode the page.
+func (f *file) childMemory() int64 {
+	const (
+		anyCodec   = 8 << 20
+		tagCopies  = 4 // An offset of two bytes takes eight in memory.
+		tileCopies = 3 // JPEG, WebP and LERC decode a whole tile into buffers of their own.
+		beyondAny  = 1 << 50
+	)
+	largestWindow := map[int]int64{C.COMPRESSION_LZMA: 64 << 20, C.COMPRESSION_ZSTD: 128 << 20}[f.compression]
+	across := codec.CeilDiv(f.width, f.tileWidth)
+	band := float64(f.tileHeight) * float64(max(f.planes*f.planeBytes(), 4*f.width))
+	tiles := min(band+tileCopies*band/float64(across), beyondAny)
+	return anyCodec + largestWindow + tagCopies*f.directorySize + 2*f.largestTile + int64(tiles)
 }

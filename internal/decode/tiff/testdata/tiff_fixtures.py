@@ -1,9 +1,12 @@
 """The TIFF fixtures. To write them, run `python internal/decode/decodetest/fixtures.py tiff`."""
 
+import io
 import struct
 
 import numpy as np
-from fixtures import LARGE, SMALL, Array, Files, narrow, pack_rows, run, save
+from fixtures import LARGE, SMALL, Array, Expectation, Files, narrow, pack_rows, run, save
+from fixtures import expectation as usual_expectation
+from PIL import Image
 
 
 def tiff(samples: Array, photometric: int, depth: int = 0, planar: bool = False, **more: list[int]) -> bytes:
@@ -11,7 +14,7 @@ def tiff(samples: Array, photometric: int, depth: int = 0, planar: bool = False,
     samples, depth = np.atleast_3d(samples), depth or 8 * samples.itemsize
     height, width, count = samples.shape
     strips = [b"".join(pack_rows(plane, depth)) for plane in (np.moveaxis(samples, 2, 0) if planar else [samples])]
-    numbers = {"orientation": 274, "colours": 320, "extra": 338}
+    numbers = {"compression": 259, "orientation": 274, "colours": 320, "extra": 338}
     tags = {256: [width], 257: [height], 258: [depth] * count, 259: [1], 262: [photometric], 277: [count]}
     tags |= {
         273: [8 + i * len(strips[0]) for i in range(len(strips))],
@@ -43,6 +46,7 @@ def tiff_colours(wide: Array) -> dict[str, bytes]:
         "palette-alpha": tiff(rgba[..., 2:], 3, colours=colours, extra=[2]),
         "cmyk": tiff(rgba, 5),
         "rgb8-planar": tiff(rgba[..., :3], 2, planar=True),
+        "rgba8-planar": tiff(rgba, 2, planar=True, extra=[2]),
         "rgba-undeclared": tiff(rgba, 2),
         "rgb-and-other": tiff(rgba, 2, extra=[0]),
     }
@@ -54,7 +58,6 @@ def tiff_colours(wide: Array) -> dict[str, bytes]:
             f"grey{bits}-alpha-planar": tiff(samples[..., 2:], 1, planar=True, extra=[2]),
             f"rgb{bits}": tiff(samples[..., :3], 2),
             f"rgba{bits}": tiff(samples, 2, extra=[2]),
-            f"rgba{bits}-planar": tiff(samples, 2, planar=True, extra=[2]),
             f"rgba{bits}-premultiplied": tiff(samples, 2, extra=[1]),
         }
     return made
@@ -79,16 +82,38 @@ def files() -> Files:
         ("group3", "bilevel-white-is-zero", "-c g3"),
         ("group4", "bilevel-white-is-zero", "-c g4"),
         ("group4-tiled", "bilevel", f"-c g4 {tiles}"),
+        ("group3-2d-filled", "bilevel-white-is-zero", "-c g3:2d:fill"),
+        ("zstd", "rgb8", "-c zstd:2 -r 7"),
+        ("lzma", "grey8", "-c lzma"),
+        ("jpeg", "rgb8", "-c jpeg -r 16"),
+        ("jpeg-tiled", "rgb8", f"-c jpeg {tiles}"),
+        ("jpeg", "grey8", "-c jpeg -r 8"),
     ]:
         yield f"{colours}-{name}.tif", run("tiffcp", options, made[colours])
     for orientation in (2, 4, 6, 7):
         yield f"orientation-{orientation}.tif", run("tiffcp", "-c zip -r 5", tiff(rgb, 2, orientation=[orientation]))
-    yield "unsupported-turned-tiles.tif", run("tiffcp", f"-c zip {tiles}", tiff(rgb, 2, orientation=[3]))
-    yield "unsupported-grey-alpha-tiled.tif", run("tiffcp", f"-c zip {tiles}", made["grey8-alpha"])
-    yield "unsupported-jpeg.tif", save(rgb, "TIFF", compression="jpeg")
+    yield "ycbcr.tif", save(Image.fromarray(rgb).convert("YCbCr"), "TIFF", compression="tiff_lzw")
+    yield "inexact-opencv-orientation-of-tiles.tif", run("tiffcp", f"-c zip {tiles}", tiff(rgb, 2, orientation=[3]))
+    yield "inexact-opencv-grey-alpha-tiled.tif", run("tiffcp", f"-c zip {tiles}", made["grey8-alpha"])
+    yield "inexact-opencv-grey4.tif", tiff(rgb[..., 0] >> 4, 1, 4)
+    yield "inexact-pillow-lab.tif", tiff(rgb, 8)
+    yield "inexact-pillow-narrow-palette.tif", tiff(rgb[..., 0], 3, colours=[i * 37 % 256 for i in range(768)])
+    yield "inexact-pillow-rgba16-planar.tif", tiff(wide, 2, planar=True, extra=[2])
     yield "unsupported-float.tif", save(rgb[:4, :4, 0].astype(np.float32), "TIFF")
-    yield "unsupported-grey4.tif", tiff(rgb[..., 0] >> 4, 1, 4)
+    yield "unsupported-jpeg-2000.tif", tiff(rgb, 2, compression=[34712])
+    for name, options in {"jpeg": "-c jpeg -r 32", "group4": "-c g4"}.items():
+        whole = run("tiffcp", options, made["rgb8" if name == "jpeg" else "bilevel"])
+        middle = 8 + Image.open(io.BytesIO(whole)).getexif()[279] // 2
+        yield f"corrupt-{name}-ends-early.tif", whole[:middle] + b"\xff\xd9\0\0\0\0" + whole[middle + 6 :]
     deflated = bytearray(run("tiffcp", "-c zip", made["rgb8"]))
     deflated[len(deflated) // 3] ^= 1
     yield "corrupt-deflate.tif", bytes(deflated)
     yield "long-lzw.tif", save(narrow(LARGE)[..., 0], "TIFF", compression="tiff_lzw")
+
+
+def expectation(name: str, data: bytes) -> Expectation:
+    """A decoder that refuses or garbles a file has no say in its pixels."""
+    if name.startswith("inexact-"):
+        values = usual_expectation(("opencv-only-" if "pillow" in name else "pillow-only-") + name, data)
+        return {key: value for key, value in values.items() if key != "refusal"}
+    return usual_expectation(name, data)
