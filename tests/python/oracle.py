@@ -25,12 +25,13 @@ TYPES = {"dtype": "float32", "layout": "chw", "token_dtype": "int64", "mask_dtyp
 DEFAULTS: Options = {**PIXELS, **NORM, **TYPES, "max_tokens": 20, "mask_threshold": "auto", "repeat_images": "auto"}
 PROFILES: dict[str, Options] = {
     "cgformer": {},
-    "lavt": dict(resize_mask=True),
-    "caris": dict(resize_mask=True, size="448"),
-    "rela": dict(resize_mask=True, dtype="uint8"),
+    "lavt": dict(decoder="pillow", resize_mask=True),
+    "caris": dict(decoder="pillow", resize_mask=True, size="448"),
+    "rela": dict(decoder="pillow", resize_mask=True, dtype="uint8"),
     "mmdet": dict(resize_mask=True, mask_dtype="uint8", size="1333x800", keep_ratio=True, filter="opencv-linear")
     | dict(pad_multiple=32, rescale=False, mean=[123.675, 116.28, 103.53], std=[58.395, 57.12, 57.375]),
-    "voc": dict(size="none", auto_orient=False, rescale=False, mean=[0], std=[1], layout="hwc", mask_dtype="float32"),
+    "voc": dict(size="none", auto_orient=False, rescale=False, mean=[0], std=[1], layout="hwc", mask_dtype="float32")
+    | dict(decoder="pillow"),
 }
 
 
@@ -43,6 +44,11 @@ def require(condition: object, code: str) -> None:
         raise Refusal(code)
 
 
+def clips_to_white(picture: Picture, options: Options) -> bool:
+    """Pillow does so to 16-bit grey. refprep keeps the high byte, as OpenCV does, and says that it is not exact."""
+    return options.get("decoder") == "pillow" and Image.open(io.BytesIO(picture.file)).mode.startswith("I;16")
+
+
 def upright_rgb(picture: Picture, options: Options) -> Array:
     file = picture.file if options["auto_orient"] else picture.untagged
     image = Image.open(io.BytesIO(file))
@@ -50,6 +56,8 @@ def upright_rgb(picture: Picture, options: Options) -> Array:
         rgba = np.array(ImageOps.exif_transpose(image).convert("RGBA"), float)
         cover, behind = rgba[..., 3:] / 255, np.array(list(bytes.fromhex(options["background"])))
         return np.asarray(np.rint(rgba[..., :3] * cover + behind * (1 - cover)), np.uint8)
+    if options.get("decoder") == "pillow" and not clips_to_white(picture, options):
+        return np.array(ImageOps.exif_transpose(image).convert("RGB"))
     bgr = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
     assert bgr is not None
     return bgr[..., ::-1].copy()
@@ -134,7 +142,7 @@ def transform(sample: Sample, options: Options) -> tuple[Tensors, Meta]:
     return tensors, {
         "format": sample.picture.format,
         "orientation": sample.picture.orientation if options["auto_orient"] else 1,
-        "exact": True,
+        "exact": not clips_to_white(sample.picture, options),
         "flip": options.get("flip", False),
         "ori_shape": list(rgb.shape),
         "img_shape": list(resized.shape),

@@ -12,12 +12,13 @@ type pngFile struct {
 }
 
 // Open reads the chunks of a PNG.
-func Open(_ context.Context, data []byte, _ codec.Options) (*codec.Image, error) {
+func Open(_ context.Context, data []byte, options codec.Options) (*codec.Image, error) {
 	f, err := Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	header := codec.Header{Format: codec.PNG, Width: f.Width, Height: f.Height, Orientation: codec.Orientation(codec.OpenCV, nil, f.EXIF), Exact: true, Lossless: true}
+	header := codec.Header{Format: codec.PNG, Width: f.Width, Height: f.Height, Orientation: codec.Orientation(codec.OpenCV, nil, f.EXIF), Lossless: true}
+	header.Exact = options.Decoder != codec.Pillow || f.Depth < 16 || f.Channels > 1 // Pillow clips 16-bit grey to white.
 	return codec.NewImage(header, &pngFile{f, codec.Raster{Width: f.Width, Height: f.Height, Channels: f.Channels, Depth: f.Depth, Palette: f.Palette, Key: f.Key}})
 }
 
