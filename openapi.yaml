@@ -339,7 +339,7 @@ paths:
         Takes the BYTES inputs `image` `[B]`, `expression` `[N]` and, optionally, `mask`; `[B,1]` is accepted too. With one image, every
         expression and mask is that image's; with several, there is one for each. In JSON a file is base64. `parameters` and the query are
         options. The binary tensor extension works both ways. With `format=oip-json` the reply is the next model's request.
-        An inference response is compressed if `Accept-Encoding` is `deflate` alone, or `gzip` alone from any but Go's default client.
+        An inference response is compressed if `Accept-Encoding` is `deflate` alone or `gzip` alone.
       x-curl: |-
         printf '{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": ["%s"]}]}' "$(base64 < photo.jpg | tr -d '\n')" |
           curl --json @- 'localhost:8080/v2/models/cgformer/infer?size=4'
@@ -479,6 +479,9 @@ components:
           schema: {type: integer}
         Refprep-Original-Size:
           description: The upright `WxH` of each sample, comma-separated.
+          schema: {type: string}
+        Refprep-Warnings:
+          description: The codes in `meta.warnings`, each once, with commas between them. Absent when there are none.
           schema: {type: string}
         Inference-Header-Content-Length:
           description: With `format=oip`, the bytes of JSON. Pass it on to the model server.
@@ -671,6 +674,17 @@ components:
             unsupported_format, corrupt_image, bad_text, bad_mask, bad_label, bad_boxes, bad_sequence, overloaded, internal, deadline]
         field: {type: string, description: "The field or option at fault, if there is one."}
         detail: {type: string, description: What was wrong and what to send instead.}
+        samples:
+          type: array
+          description: In a batch, the first fault of every sample at fault. Leave these out or mend them, and send the batch again.
+          items:
+            type: object
+            required: [sample, code, detail]
+            properties:
+              sample: {type: integer, description: "The sample's number, from 0."}
+              code: {type: string}
+              field: {type: string}
+              detail: {type: string}
 
     InferenceTensor:
       type: object

@@ -38,7 +38,7 @@ func allowOrigins(origins []string) func(http.Handler) http.Handler {
 		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost},
 		AllowedHeaders: []string{"*"},
 		ExposedHeaders: []string{
-			headerExact, headerTruncated, headerOriginalSize, oip.LengthHeader,
+			headerExact, headerTruncated, headerOriginalSize, headerWarnings, oip.LengthHeader,
 			"X-Request-Id", "Server-Timing", "Retry-After", "Content-Length",
 		},
 		MaxAge: 600,

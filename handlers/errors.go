@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/pool"
 )
@@ -33,15 +32,6 @@ var statusOf = map[fault.Code]int{
 	fault.Overloaded:        http.StatusTooManyRequests,
 	fault.Internal:          http.StatusInternalServerError,
 	fault.Deadline:          http.StatusServiceUnavailable,
-}
-
-// problem is an RFC 9457 document.
-type problem struct {
-	Status int        `json:"status"`
-	Title  string     `json:"title"`
-	Code   fault.Code `json:"code"`
-	Field  string     `json:"field,omitempty"`
-	Detail string     `json:"detail"`
 }
 
 // refuse answers with the error, and is the one place where errors become statuses.
@@ -80,18 +70,10 @@ func (x *exchange) refuse(err error) {
 	}
 	status := statusOf[refusal.Code]
 	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
-		_ = x.sendJSON(status, "application/json", map[string]string{"error": detailOf(refusal)})
+		_ = x.sendJSON(status, "application/json", map[string]string{"error": inferenceError(refusal)})
 		return
 	}
-	_ = x.sendJSON(status, "application/problem+json", problem{status, http.StatusText(status), refusal.Code, refusal.Field, detailOf(refusal)})
-}
-
-// detailOf adds the advice that only makes sense over HTTP.
-func detailOf(refusal *fault.Error) string {
-	if strings.HasSuffix(refusal.Message, decode.LooksLikePath) {
-		return refusal.Error() + ". With curl, put @ before the path, as in -F image=@photo.jpg"
-	}
-	return refusal.Error()
+	_ = x.sendJSON(status, "application/problem+json", problemOf(refusal))
 }
 
 // leavesLargeBody reports whether more is unread than net/http will discard by itself.

@@ -5,8 +5,13 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"image"
 	"io"
+	"math"
 	"net/http/httptest"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -41,9 +46,9 @@ func TestPixelsAndIDsArriveUnchanged(t *testing.T) {
 		}
 	}
 	want := map[string]jsonTensor{
-		"pixel_values":   {"uint8", []int{1, 3, 5, 3}, pixels},
-		"input_ids":      {"int64", []int{1, 7}, []float64{101, 1996, 3899, 2006, 1996, 2187, 102}}, // From Hugging Face.
-		"attention_mask": {"int64", []int{1, 7}, []float64{1, 1, 1, 1, 1, 1, 1}},
+		"pixel_values":   {"uint8", []int{1, 3, 5, 3}, pixels, 0},
+		"input_ids":      {"int64", []int{1, 7}, []float64{101, 1996, 3899, 2006, 1996, 2187, 102}, 0}, // From Hugging Face.
+		"attention_mask": {"int64", []int{1, 7}, []float64{1, 1, 1, 1, 1, 1, 1}, 0},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v\nwant %v", got, want)
@@ -176,6 +181,22 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"bad gzip", whole.with("Content-Encoding", "gzip"), fault.BadRequest, "", "gzip"},
 		{"flat box", upload(path, "image", photo, "boxes", "[1,2,3,4]"), fault.BadBoxes, "boxes", "[[x1"},
 		{"null in a box", upload(path, "image", photo, "boxes", "[[1,2,null,4]]"), fault.BadBoxes, "boxes", "null"},
+		{"NaN in a box", upload(path, "image", photo, "boxes", "[[1,2,3,4],\r\n [1,NaN,3,4]]"), fault.BadBoxes, "boxes", "NaN is not a finite number (at line 2, column 5"},
+		{"Python's nan", upload(path, "image", photo, "boxes", "[[1,nan,3,4]]"), fault.BadBoxes, "boxes", "nan is not a finite number (at line 1, column 5"},
+		{"infinite box", upload(path, "image", photo, "boxes", "[[-Infinity,2,3,4]]"), fault.BadBoxes, "boxes", "Infinity is not a finite"},
+		{"NaN in the body", postJSON(path, `{"boxes": [[1,NaN,3,4]]}`), fault.BadRequest, "", "NaN is not a finite number (at line 1, column 15, in /boxes/0/1)"},
+		{"comma after a box", upload(path, "image", photo, "boxes", "[[1,2,3,4],\n]"), fault.BadBoxes, "boxes", "trailing comma (at line 1, column 11"},
+		{"comma in a box", upload(path, "image", photo, "boxes", "[[1,2,3,4, ]]"), fault.BadBoxes, "boxes", "trailing comma (at line 1, column 10"},
+		{"comma in the body", postJSON(path, `{"boxes": [[1,2,3,4],]}`), fault.BadRequest, "", "trailing comma (at line 1, column 21"},
+		{"comma after a key", postJSON(path, `{"size": 4, }`), fault.BadRequest, "", "trailing comma (at line 1, column 11"},
+		{"tuples", upload(path, "image", photo, "boxes", "[(1,2,3,4)]"), fault.BadBoxes, "boxes", "'(' at start of value (at line 1, column 2"},
+		{"no-break space", upload(path, "image", photo, "boxes", "[[1,\u00a02,3,4]]"), fault.BadBoxes, "boxes", `'\u00a0' at start of value (at line 1, column 5`},
+		{"unclosed boxes", upload(path, "image", photo, "boxes", "[[1,2,3,4]"), fault.BadBoxes, "boxes", "closed"},
+		{"boxes without a list", upload(path, "image", photo, "boxes", "[1,2,3,4],[1,2,3,4]"), fault.BadBoxes, "boxes", "1 stands where a list"},
+		{"text in a box", upload(path, "image", photo, "boxes", `[[1,"2",3,4]]`), fault.BadBoxes, "boxes", `boxes: "2" stands where a number belongs (at line 1, column 5`},
+		{"+ as a space", postJSON(path, `{"image": %q}`, strings.ReplaceAll(b64(photo), "+", " ")), fault.BadRequest, "image", "each + into"},
+		{"path with a space", postJSON(path, `{"image": "my dog.jpg"}`), fault.BadRequest, "image", "not its path"},
+		{"number for a mask", postJSON(path, `{"image": %q, "mask": 1}`, b64(photo)), fault.BadRequest, "mask", "COCO"},
 		{"empty box", upload(path, "image", photo, "boxes", "[[]]"), fault.BadBoxes, "boxes", "0 numbers"},
 		{"huge box", upload(path, "image", photo, "boxes", "[[0,0,1e39,1]]"), fault.BadBoxes, "boxes", "finite"},
 		{"gap", upload("/v1/batch", "image.1", photo), fault.MissingField, "image.0", "missing"},
@@ -254,4 +275,107 @@ func FuzzRequest(f *testing.F) {
 			t.Errorf("status %d with %d bytes held: %s", w.Code, s.admission.MemoryInUse(), w.Body)
 		}
 	})
+}
+
+func TestDataURLsAsPeopleWriteThem(t *testing.T) {
+	s := newServer()
+	want := tensorsOf(t, s, upload("/v1/preprocess?size=4", "image", photo))
+	for name, text := range map[string]string{
+		"space after the comma": "data:image/jpeg;base64, " + b64(photo),
+		"loose prefix":          "DATA:image/jpeg; charset=utf-8; Base64 ," + b64(photo),
+		"escaped base64":        "data:image/jpeg;base64," + url.QueryEscape(b64(photo)),
+		"escaped space":         "data:image/jpeg;base64,%20" + b64(photo),
+		"escaped whole":         url.QueryEscape("data:image/jpeg;base64," + b64(photo)),
+		"escaped bytes":         "data:image/jpeg," + url.PathEscape(photo),
+	} {
+		for _, c := range []call{upload("/v1/preprocess?size=4", "image", text), postJSON("/v1/preprocess?size=4", `{"image": %q}`, text)} {
+			if !reflect.DeepEqual(tensorsOf(t, s, c), want) {
+				t.Errorf("%s as %s gave other tensors", name, c.contentType)
+			}
+		}
+	}
+}
+
+func TestSegmentationsArriveThroughEveryEntry(t *testing.T) {
+	const query = "?size=4&outputs=masks"
+	// pycocotools fills columns 2 to 5 of rows 1 to 3 for the polygon, and the runs say the same.
+	const polygons, rle = `[[2, 1, 6, 1, 6, 4, 2, 4]]`, `{"size": [30, 40], "counts": [61, 3, 27, 3, 27, 3, 27, 3, 1046]}`
+	one := make([]float64, 30*40)
+	for y := 1; y <= 3; y++ {
+		copy(one[40*y+2:], []float64{1, 1, 1, 1})
+	}
+	inJSON := func(mask string) call {
+		return postJSON("/v1/preprocess"+query, `{"mask" : %s, "image": %q}`, mask, b64(photo))
+	}
+	s := newServer()
+	for name, tt := range map[string]struct {
+		call
+		masks int
+	}{
+		"parts":           {upload("/v1/preprocess"+query, "image", photo, "mask", polygons, "mask", rle), 2},
+		"query":           {post("/v1/preprocess"+query+"&mask="+url.QueryEscape(polygons), "image/jpeg", photo), 1},
+		"bare polygons":   {inJSON(polygons), 1},
+		"two polygons":    {inJSON(`[ [2, 1, 4, 1, 4, 4, 2, 4], [4, 1, 6, 1, 6, 4, 4, 4] ]`), 1},
+		"bare RLE":        {inJSON(rle), 1},
+		"list":            {inJSON("[" + polygons + "," + rle + "]"), 2},
+		"list, RLE first": {inJSON("[" + rle + "," + polygons + "]"), 2},
+		"as text":         {inJSON(fmt.Sprintf("[%q, %q]", rle, polygons)), 2},
+		"batch":           {postJSON("/v1/batch"+query, `{"samples": [{"image": %q, "mask": [%s]}]}`, b64(photo), polygons), 1},
+		"v2": {postJSON("/v2/models/cgformer/infer"+query+"&format=summary", `{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": [%q]},
+			{"name": "mask", "datatype": "BYTES", "shape": [2], "data": [%q, %q]}]}`, b64(photo), polygons, rle), 2},
+	} {
+		want := slices.Repeat(one, tt.masks)
+		got := tensorsOf(t, s, tt.call)["masks"]
+		if name == "v2" { // Its summary has no values.
+			if mean := 12.0 / 1200; got.Shape[1] != tt.masks || math.Abs(got.Mean-mean) > 1e-6 {
+				t.Errorf("v2 gave %+v", got)
+			}
+		} else if !slices.Equal(got.Data, want) {
+			t.Errorf("%s gave other masks, of shape %v", name, got.Shape)
+		}
+	}
+}
+
+func TestABatchListsEverySampleAtFault(t *testing.T) {
+	good := b64(photo)
+	for name, tt := range map[string]struct {
+		call
+		want string
+	}{
+		"found by decoding": {upload("/v1/batch?size=4", "image.0", photo[:800], "image.1", photo, "image.2", "%PDF-1.7"),
+			"[0 image.0 corrupt_image 2 image.2 unsupported_format]"},
+		"found at every stage": {postJSON("/v1/batch?size=4", `{"samples": [{"image": %q}, {"image": "a.jpg"}, {"image": %q}, {"image": %q, "boxes": [1]},
+			{"image": %q, "text": "a"}, {}, {"image": [%q, %q]}]}`, b64(photo[:800]), good, good, good, good, good),
+			"[0 image.0 corrupt_image 1 image.1 bad_request 3 boxes.3 bad_boxes 4 text.4 unknown_field 5 image.5 missing_field 6 image.6 bad_request]"},
+		"sequences": {postJSON("/v1/collate", `{"samples": [{"features": [[1]]}, {"features": [[1]], "tokens": [1]}, {"features": [[1]], "tokens": [0.5]}]}`),
+			"[0 tokens.0 missing_field 2 tokens.2 bad_sequence]"},
+	} {
+		var got problem
+		if err := json.Unmarshal(do(t, newServer(), tt.call).Body.Bytes(), &got); err != nil {
+			t.Fatal(err)
+		}
+		var listed []any
+		for _, each := range got.Samples {
+			if listed = append(listed, each.Sample, each.Field, each.Code); !strings.Contains(got.Detail, each.Field) {
+				t.Errorf("%s: the detail lacks %s: %s", name, each.Field, got.Detail)
+			}
+		}
+		if fmt.Sprint(listed) != tt.want {
+			t.Errorf("%s listed %v", name, listed)
+		}
+	}
+}
+
+func TestWarningsReachTheHeaderAndTheMetrics(t *testing.T) {
+	s, empty := newServer(), pngOf(image.NewGray(image.Rect(0, 0, 40, 30)))
+	if got := do(t, s, ordinary).Header().Values(headerWarnings); got != nil {
+		t.Errorf("an ordinary request got %q", got)
+	}
+	w := do(t, s, upload("/v1/preprocess?size=4&format=npz", "image", photo, "mask", empty, "mask", empty, "boxes", "[[50,50,60,60]]"))
+	if got := w.Header().Get(headerWarnings); got != "box_outside,empty_mask" {
+		t.Errorf("got %q", got)
+	}
+	if metrics := do(t, s, get("/metrics")).Body.String(); !strings.Contains(metrics, `refprep_warnings_total{code="empty_mask"} 2`) {
+		t.Error("the metrics do not count two empty masks")
+	}
 }

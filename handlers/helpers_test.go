@@ -149,6 +149,7 @@ type jsonTensor struct {
 	DType string
 	Shape []int
 	Data  []float64
+	Mean  float64
 }
 
 type jsonResult struct {

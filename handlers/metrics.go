@@ -14,10 +14,10 @@ import (
 	"github.com/refprep/refprep/preprocess"
 )
 
-// metrics are labelled only by route pattern, status and stage, which no client can multiply.
+// metrics are labelled only by route pattern, status, stage and warning, which no client can multiply.
 type metrics struct {
 	registry               *prometheus.Registry
-	requests               *prometheus.CounterVec
+	requests, warnings     *prometheus.CounterVec
 	latency, stages        *prometheus.HistogramVec
 	expressions, truncated prometheus.Counter
 }
@@ -53,6 +53,9 @@ func newMetrics(a *admission.Controller, config *Config) *metrics {
 		stages: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "refprep_stage_duration_seconds", Help: "Time that a request spent in each stage.", Buckets: seconds,
 		}, []string{"stage"}),
+		warnings: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "refprep_warnings_total", Help: "Warnings in the replies' meta.",
+		}, []string{"code"}),
 		expressions: add.NewCounter(prometheus.CounterOpts{
 			Name: "refprep_expressions_total", Help: "Expressions tokenized.",
 		}),

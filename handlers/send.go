@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,7 @@ const (
 	headerExact        = "Refprep-Exact"
 	headerTruncated    = "Refprep-Truncated"
 	headerOriginalSize = "Refprep-Original-Size"
+	headerWarnings     = "Refprep-Warnings"
 )
 
 // describe puts the gist of a result's meta into the reply's headers, since some formats carry none, and into the metrics.
@@ -39,6 +41,16 @@ func (x *exchange) describe(meta *preprocess.Meta) {
 	header.Set(headerTruncated, strconv.Itoa(truncated))
 	if len(sizes) > 0 {
 		header.Set(headerOriginalSize, strings.Join(sizes, ","))
+	}
+	var codes []string
+	for _, warning := range meta.Warnings {
+		x.server.metrics.warnings.WithLabelValues(warning.Code).Inc()
+		if !slices.Contains(codes, warning.Code) {
+			codes = append(codes, warning.Code)
+		}
+	}
+	if len(codes) > 0 {
+		header.Set(headerWarnings, strings.Join(codes, ","))
 	}
 }
 

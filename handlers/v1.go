@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 
+	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/form"
 	"github.com/refprep/refprep/internal/reply"
 	"github.com/refprep/refprep/preprocess"
@@ -28,9 +29,25 @@ func (s *Server) planUpload(ctx context.Context, x *exchange, schema form.Schema
 // planImages plans a request with the form's samples.
 func (x *exchange) planImages(ctx context.Context, f *form.Form, request preprocess.Request) (_ *preprocess.Plan, err error) {
 	if request.Samples, err = f.Samples(); err != nil {
-		return nil, err
+		return nil, x.addOtherFaults(ctx, request, err)
 	}
 	return preprocess.PlanImages(ctx, request, x.server.config.Limits)
+}
+
+// addOtherFaults checks the rest of a batch in which some samples could not be read, so that one error lists every sample at fault.
+func (x *exchange) addOtherFaults(ctx context.Context, request preprocess.Request, unread error) error {
+	faults := fault.SamplesOf(unread)
+	if len(faults) == 0 {
+		return unread
+	}
+	plan, err := preprocess.PlanImages(ctx, request, x.server.config.Limits)
+	if err == nil {
+		_, err = x.run(ctx, plan, 0) // It fails, since the unread samples have no image.
+	}
+	for _, other := range fault.SamplesOf(err) {
+		faults.Add(other.Sample, other.Error)
+	}
+	return faults.Err()
 }
 
 func (s *Server) planTokenize(ctx context.Context, x *exchange) (*job, error) {

@@ -1,10 +1,6 @@
 package preprocess
 
 import (
-	"cmp"
-	"errors"
-	"slices"
-
 	"github.com/refprep/refprep/internal/fault"
 )
 
@@ -29,25 +25,3 @@ const (
 	BadBoxes          = fault.BadBoxes
 	BadSequence       = fault.BadSequence
 )
-
-// sampleFaults collects the refusals of a batch's samples, in the order in which they were found.
-type sampleFaults []fault.SampleError
-
-// add keeps err if it is a sample's first refusal, and reports whether it is a refusal at all.
-func (f *sampleFaults) add(sample int, err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	if ok && !slices.ContainsFunc(*f, func(known fault.SampleError) bool { return known.Sample == sample }) {
-		*f = append(*f, fault.SampleError{Sample: sample, Error: refusal})
-	}
-	return ok
-}
-
-// err returns the first refusal with the list of them all, or nil.
-func (f sampleFaults) err() error {
-	if len(f) == 0 {
-		return nil
-	}
-	first := *f[0].Error
-	first.Samples = slices.SortedFunc(slices.Values(f), func(a, b fault.SampleError) int { return cmp.Compare(a.Sample, b.Sample) })
-	return &first
-}

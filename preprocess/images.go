@@ -48,7 +48,7 @@ func PlanImages(ctx context.Context, request Request, limits Limits) (*Plan, err
 	}
 	plan, err := p.complete(&limits)
 	if err != nil {
-		return nil, cmp.Or(p.refused.err(), err)
+		return nil, cmp.Or(p.refused.Err(), err)
 	}
 	return plan, nil
 }
@@ -86,14 +86,14 @@ func (p *imagePlan) planSamples(ctx context.Context, text *tokenized) error {
 		switch {
 		case err == nil:
 			p.add(planned, sample)
-		case !p.batch || !p.refused.add(i, err):
+		case !p.batch || !p.refused.Add(i, err):
 			return err
 		case fault.CodeOf(err) == TooLarge: // A request that is past a limit gets no more work.
-			return p.refused.err()
+			return p.refused.Err()
 		}
 	}
 	if len(p.samples) == 0 {
-		return p.refused.err()
+		return p.refused.Err()
 	}
 	return nil
 }

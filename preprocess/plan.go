@@ -41,7 +41,7 @@ type Plan struct {
 
 	// A batch goes on after a sample is refused, to find the others at fault.
 	batch   bool
-	refused sampleFaults
+	refused fault.Batch
 }
 
 // buffers holds the data of each tensor that is wanted, by its own name. It starts out dirty.

@@ -138,11 +138,11 @@ func (r *run) all(ctx context.Context) error {
 	r.helpers.Wait()
 	refused := slices.Clone(r.refused)
 	for i, w := range r.workers {
-		if w.err != nil && (!r.batch || !refused.add(r.tasks[i].sample, w.err)) {
+		if w.err != nil && (!r.batch || !refused.Add(r.tasks[i].sample, w.err)) {
 			return w.err
 		}
 	}
-	return refused.err()
+	return refused.Err()
 }
 
 func (r *run) take() (int, bool) {

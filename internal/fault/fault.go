@@ -2,8 +2,10 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,6 +53,36 @@ type Error struct {
 type SampleError struct {
 	Sample int
 	*Error
+}
+
+// Batch collects the refusals of a batch's samples, in the order in which they were found.
+type Batch []SampleError
+
+// Add keeps err if it is a sample's first refusal, and reports whether it is a refusal at all.
+func (b *Batch) Add(sample int, err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok && !slices.ContainsFunc(*b, func(known SampleError) bool { return known.Sample == sample }) {
+		*b = append(*b, SampleError{Sample: sample, Error: refusal})
+	}
+	return ok
+}
+
+// Err returns the first refusal with the list of them all, or nil.
+func (b Batch) Err() error {
+	if len(b) == 0 {
+		return nil
+	}
+	first := *b[0].Error
+	first.Samples = slices.SortedFunc(slices.Values(b), func(a, b SampleError) int { return cmp.Compare(a.Sample, b.Sample) })
+	return &first
+}
+
+// SamplesOf returns the samples that a batch's refusal lists, and nil for any other error.
+func SamplesOf(err error) Batch {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Samples
+	}
+	return nil
 }
 
 // Numbered returns the name of a field in a batch, such as image.2.

@@ -3,6 +3,8 @@ package form
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
+	"net/url"
 	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +23,7 @@ func (f *Form) decode(of field, sample int) (files []preprocess.File, _ error) {
 		case v.encoding == jsonValue:
 			v.Data, err = f.decodeJSON(of, v.Data)
 		case v.encoding == formPart && of.kind == fileField && isURL(v.Data):
-			v.Data, err = decodeFileText(v.Data)
+			v.Data, err = f.decodeFileText(v.Data)
 		}
 		if err != nil {
 			return nil, fault.In(f.nameOf(of, sample), err)
@@ -35,16 +37,26 @@ func (f *Form) decodeJSON(of field, text []byte) ([]byte, error) {
 	switch {
 	case text[0] == '"':
 		text, err := f.unquote(text)
-		if err != nil || of.kind == textField || of.kind == jsonField || of.kind == npyField && jsonwalk.First(text) == '[' {
+		if err != nil || of.kind == textField || of.kind == jsonField || of.isJSONForFile(text) {
 			return text, err
 		}
-		return decodeFileText(text)
+		return f.decodeFileText(text)
+	case of.isJSONForFile(text):
+		return text, nil
+	case of == maskField:
+		return nil, fault.New(fault.BadRequest, "send a file as a string (base64, or a data: URL), or a COCO segmentation")
 	case of.kind == fileField:
 		return nil, fault.New(fault.BadRequest, "send the file as a string: base64, or a data: URL")
 	case of.kind == textField:
 		return nil, fault.New(fault.BadRequest, "send a string, or a list of strings")
 	}
 	return text, nil
+}
+
+// isJSONForFile reports whether text is the JSON that the field takes in place of a file: a COCO segmentation, or an array's rows.
+func (of field) isJSONForFile(text []byte) bool {
+	first := jsonwalk.First(text)
+	return of == maskField && (first == '[' || first == '{') || of.kind == npyField && first == '['
 }
 
 var errNotUTF8 = fault.New(fault.BadText, "the text is not UTF-8, or has half of a surrogate pair. Encode it as UTF-8")
@@ -67,30 +79,66 @@ func (f *Form) unquote(quoted []byte) ([]byte, error) {
 	return quoted[:copy(quoted, text)], nil
 }
 
-var urlScheme = regexp.MustCompile(`^(?i:data:|blob:|[a-z][a-z0-9]*://)`)
+var urlScheme = regexp.MustCompile(`^(?i:data(:|%3a)|blob:|[a-z][a-z0-9]*://)`)
 
 // isURL is true of a data: URL too.
 func isURL(text []byte) bool { return urlScheme.Match(text[:min(len(text), 16)]) }
 
-// decodeFileText decodes base64 of either alphabet, or a data: URL, in place.
-func decodeFileText(text []byte) ([]byte, error) {
+var base64Suffix = regexp.MustCompile(`(?i);\s*base64\s*$`)
+
+// decodeFileText decodes base64 of either alphabet, or a data: URL, in place. Either may be percent-encoded.
+func (f *Form) decodeFileText(text []byte) ([]byte, error) {
 	text = bytes.TrimSpace(text)
-	if isURL(text) {
-		prefix, rest, _ := bytes.Cut(text, []byte(","))
-		if !bytes.EqualFold(text[:len("data")], []byte("data")) {
-			return nil, fault.New(fault.BadRequest, "this is a URL, and the service never fetches one. Download the file and send its bytes")
-		}
-		if !bytes.HasSuffix(prefix, []byte(";base64")) {
-			return nil, fault.New(fault.BadRequest, "this data: URL is not base64. Send one that starts like data:image/png;base64,")
-		}
-		text = rest
+	isURL := isURL(text)
+	if isURL && !bytes.EqualFold(text[:len("data")], []byte("data")) {
+		return nil, fault.New(fault.BadRequest, "this is a URL, and the service never fetches one. Download the file and send its bytes")
 	}
+	text, err := f.unescape(text)
+	if err != nil {
+		return nil, err
+	}
+	if !isURL {
+		return decodeBase64(text)
+	}
+	prefix, data, found := bytes.Cut(text, []byte(","))
+	switch {
+	case !found || len(prefix) > 1024:
+		return nil, fault.New(fault.BadRequest, "this data: URL has no comma before its data. Send one that starts like data:image/png;base64,")
+	case base64Suffix.Match(prefix):
+		return decodeBase64(bytes.TrimSpace(data))
+	}
+	return data, nil
+}
+
+// unescape undoes percent-encoding, in place.
+func (f *Form) unescape(text []byte) ([]byte, error) {
+	if bytes.IndexByte(text, '%') < 0 {
+		return text, nil
+	}
+	copies := 2 * int64(len(text))
+	if err := f.memory.Grow(copies); err != nil {
+		return nil, err
+	}
+	defer f.memory.Shrink(copies)
+	unescaped, err := url.PathUnescape(string(text))
+	if err != nil {
+		return nil, fault.New(fault.BadRequest, "this is neither base64 nor percent-encoded (%v). Send the file's bytes as base64 or a data: URL", err)
+	}
+	return text[:copy(text, unescaped)], nil
+}
+
+func decodeBase64(text []byte) ([]byte, error) {
 	encoding := base64.RawStdEncoding
 	if bytes.IndexByte(text, '-') >= 0 || bytes.IndexByte(text, '_') >= 0 {
 		encoding = base64.RawURLEncoding
 	}
-	// The decoder writes only behind what it has read.
+	isPath := len(text) < 4096 && bytes.IndexByte(text, '.') >= 0
+	// The decoder writes only behind what it has read, so the byte at fault is still there.
 	n, err := encoding.Decode(text, bytes.TrimRight(text, "=\r\n"))
+	if at, ok := errors.AsType[base64.CorruptInputError](err); ok && !isPath && int(at) < len(text) && text[at] == ' ' {
+		return nil, fault.New(fault.BadRequest, "this base64 has a space at byte %d. URL decoding turns each + into one, and a shell each line break. "+
+			"Percent-encode base64 wherever it passes through a URL or a form, and send it without spaces", int(at))
+	}
 	if err != nil {
 		return nil, fault.New(fault.BadRequest, "this is not base64 (%v). Send the file's bytes as base64 or a data: URL, not its path or URL", err)
 	}

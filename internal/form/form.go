@@ -87,7 +87,9 @@ type Form struct {
 	limits *preprocess.Limits
 	memory Memory
 
-	samples     []map[field][]value
+	samples []map[field][]value
+	// refused has the first fault in each sample's fields, so that one error can name them all.
+	refused     map[int]error
 	expressions int
 	// querySettings is how many of Settings came from the query.
 	querySettings int
@@ -109,7 +111,7 @@ const (
 
 // New returns an empty form.
 func New(schema Schema, limits *preprocess.Limits, memory Memory) *Form {
-	return &Form{Schema: schema, limits: limits, memory: memory}
+	return &Form{Schema: schema, limits: limits, memory: memory, refused: map[int]error{}}
 }
 
 // lookUp finds the field and sample that a flat name, such as mask.2, stands for.
@@ -148,15 +150,38 @@ func (f *Form) nameOf(of field, sample int) string {
 }
 
 func (f *Form) add(to field, sample int, v value) error {
-	if err := f.reach(sample); err != nil {
+	if err := f.reach(sample); err != nil || f.refused[sample] != nil {
 		return err
 	}
 	values := f.samples[sample]
 	values[to] = append(values[to], v)
 	if err := f.checkCount(to, len(values[to])); err != nil {
-		return fault.In(f.nameOf(to, sample), err)
+		return f.refuse(sample, fault.In(f.nameOf(to, sample), err))
 	}
 	return nil
+}
+
+// refuse notes a sample's fault and returns nil, if the other samples are still worth reading. Otherwise it returns err.
+func (f *Form) refuse(sample int, err error) error {
+	if code := fault.CodeOf(err); !f.Numbered || code == fault.TooLarge || code == fault.Overloaded || code == fault.Internal {
+		return err
+	}
+	f.refused[sample] = err
+	return nil
+}
+
+// eachSample calls decode for the samples that are not yet at fault. Its error lists all that are.
+func (f *Form) eachSample(decode func(sample int) error) error {
+	var faults fault.Batch
+	for i := range f.samples {
+		if f.refused[i] == nil {
+			if err := f.refuse(i, decode(i)); err != nil {
+				return err
+			}
+		}
+		faults.Add(i, f.refused[i])
+	}
+	return faults.Err()
 }
 
 // reach makes room for a sample.

@@ -46,6 +46,11 @@ func (f *Form) addMessage(message *oip.Message, most int) error {
 			return err
 		}
 	}
+	for _, t := range slices.Concat(message.Inputs, message.Outputs) {
+		if err := checkExtensions(t.Parameters); err != nil {
+			return fault.In(fault.Clip(t.Name), err)
+		}
+	}
 	inputs := map[field][]value{}
 	for _, t := range message.Inputs {
 		to, known := f.field(t.Name)
@@ -61,6 +66,17 @@ func (f *Form) addMessage(message *oip.Message, most int) error {
 		}
 	}
 	return f.pair(inputs)
+}
+
+// checkExtensions refuses what a client would otherwise take for done, and so misread the reply.
+func checkExtensions(parameters oip.TensorParameters) error {
+	switch {
+	case parameters.Classification != 0:
+		return fault.New(fault.BadRequest, "the classification extension is not supported, since these tensors are not scores. Leave classification (class_count) out")
+	case parameters.SharedMemoryRegion != nil:
+		return fault.New(fault.BadRequest, "shared memory is not supported. Leave shared_memory_region out, and let the body carry the data")
+	}
+	return nil
 }
 
 // isForScheduler is true of the parameters that clients add for schedulers that refprep does not have.

@@ -52,11 +52,14 @@ func (f *Form) readSample(r jsonwalk.Reader, sample int) error {
 		if found, ok := f.field(name); ok {
 			return f.readField(r, found, sample)
 		}
+		if err := r.Skip(); err != nil || f.refused[sample] != nil {
+			return err
+		}
 		advice := f.suggest(name, nil, func(own field) string { return own.name })
 		if f.Pipeline.Option(name) != nil {
 			advice = `Options hold for all samples: put it beside "samples"`
 		}
-		return fault.At(fault.Numbered(fault.Clip(name), sample), fault.UnknownField, "a sample has no such field. %s", advice)
+		return f.refuse(sample, fault.At(fault.Numbered(fault.Clip(name), sample), fault.UnknownField, "a sample has no such field. %s", advice))
 	})
 }
 
@@ -74,20 +77,38 @@ func (f *Form) setJSON(name string, text []byte) (err error) {
 }
 
 func (f *Form) readField(r jsonwalk.Reader, to field, sample int) error {
-	add := func(text []byte) error { return f.add(to, sample, value{preprocess.File{Data: text}, jsonValue}) }
-	if r.Peek() == '[' && (to.kind == fileField || to.kind == textField) {
+	return eachValue(r, to, func(text []byte) error { return f.add(to, sample, value{preprocess.File{Data: text}, jsonValue}) })
+}
+
+// eachValue reads a field's JSON value, and calls use for it or, if it is a list of several, for each of them.
+func eachValue(r jsonwalk.Reader, of field, use func(text []byte) error) error {
+	lists, first := r.Nesting()
+	// Numbers within one or two lists are one segmentation's polygons. A list of segmentations is three deep.
+	polygons := of == maskField && lists <= 2 && (first == '-' || '0' <= first && first <= '9')
+	if lists > 0 && !polygons && (of.kind == fileField || of.kind == textField) {
 		// An empty member of a list is never absent, since the later ones would move up.
 		return r.List("a list", func(int) error {
 			text, err := r.Value()
 			if err != nil {
 				return err
 			}
-			return add(text)
+			return use(text)
 		})
 	}
 	text, err := r.Value()
-	if err != nil || text[0] == 'n' || string(text) == `""` && to != expressionField {
+	if err != nil || text[0] == 'n' || string(text) == `""` && of != expressionField {
 		return err
 	}
-	return add(text)
+	return use(text)
+}
+
+// SplitMasks returns the JSON of each mask in the value of a sample's mask: a string, or a COCO segmentation.
+func SplitMasks(text []byte) (masks [][]byte, _ error) {
+	err := jsonwalk.Walk(text, "it", func(r jsonwalk.Reader) error {
+		return eachValue(r, maskField, func(mask []byte) error {
+			masks = append(masks, mask)
+			return nil
+		})
+	})
+	return masks, explain(err, fault.BadMask, "")
 }

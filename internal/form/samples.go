@@ -11,18 +11,16 @@ import (
 )
 
 // Samples decodes the form's samples for the image pipeline. It can be called only once.
+// With an error that lists samples, it returns the others too, and those at fault are empty.
 func (f *Form) Samples() ([]preprocess.Sample, error) {
 	if err := f.reach(0); err != nil {
 		return nil, err
 	}
 	samples := make([]preprocess.Sample, len(f.samples))
-	for i := range samples {
-		var err error
-		if samples[i], err = f.sample(i); err != nil {
-			return nil, err
-		}
-	}
-	return samples, nil
+	return samples, f.eachSample(func(i int) (err error) {
+		samples[i], err = f.sample(i)
+		return err
+	})
 }
 
 func (f *Form) sample(i int) (preprocess.Sample, error) {

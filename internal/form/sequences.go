@@ -15,12 +15,7 @@ import (
 // Sequences decodes the form's samples for collation. It can be called only once.
 func (f *Form) Sequences() ([]preprocess.Sequence, error) {
 	sequences := make([]preprocess.Sequence, len(f.samples))
-	for i := range sequences {
-		if err := f.readSequence(&sequences[i], i); err != nil {
-			return nil, err
-		}
-	}
-	return sequences, nil
+	return sequences, f.eachSample(func(i int) error { return f.readSequence(&sequences[i], i) })
 }
 
 func (f *Form) readSequence(s *preprocess.Sequence, i int) (err error) {

@@ -81,7 +81,7 @@ func (f *Form) readPairs(where, text string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
 		for _, value := range pairs[name] {
-			if found, _, ok := f.lookUp(name); ok && found.kind == fileField && value != "" {
+			if found, _, ok := f.lookUp(name); ok && found.kind == fileField && value != "" && !found.isJSONForFile([]byte(value)) {
 				return fault.At(name, fault.BadRequest, "a file cannot go in the %s, and the service never fetches a URL. With curl, add -F %s=@FILE", where, name)
 			}
 			if err := f.addNamed(name, preprocess.File{Data: []byte(value)}); err != nil {

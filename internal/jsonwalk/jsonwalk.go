@@ -34,7 +34,7 @@ func Walk(text []byte, what string, read func(Reader) error) error {
 		}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("%s is not valid JSON: %v at byte %d", what, syntax.Err, syntax.ByteOffset)
+		return fmt.Errorf("%s is not valid JSON: %s", what, describe(syntax, text))
 	}
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s is not valid JSON: it is empty", what)
@@ -146,5 +146,6 @@ func (r Reader) misplaced(wanted string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s stands where %s belongs", fault.Clip(string(value[:min(len(value), 256)])), wanted)
+	at := int(r.decoder.InputOffset()) - len(value)
+	return fmt.Errorf("%s stands where %s belongs (%s)", fault.Clip(string(value[:min(len(value), 256)])), wanted, place(r.text[:at], r.decoder.StackPointer()))
 }

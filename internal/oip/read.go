@@ -50,6 +50,10 @@ type Tensor struct {
 type TensorParameters struct {
 	BinaryDataSize *int  `json:"binary_data_size"`
 	BinaryData     *bool `json:"binary_data"`
+	// Classification asks for that many best classes in place of the tensor.
+	Classification int `json:"classification"`
+	// SharedMemoryRegion names where the data is, or is to go.
+	SharedMemoryRegion *string `json:"shared_memory_region"`
 }
 
 // ErrTooMany means that a tensor has more strings than the caller allows.

@@ -44,7 +44,7 @@ var le = binary.LittleEndian
 type meta struct {
 	_              [pageHeaderSize]byte
 	Magic, Version uint32
-	_              [16]byte // The map's address and size.
+	Map            [16]byte // The map's address and size.
 	Free, Main     tree
 	LastPage       uint64
 	Transaction    uint64
@@ -96,6 +96,9 @@ func readMeta(file io.ReaderAt, offset int64) (meta, error) {
 	switch {
 	case err != nil:
 		return m, fmt.Errorf("it has no LMDB header: %w", err)
+	case m.Magic != magic && le.Uint32(m.Map[:]) == magic: // LMDB 1.0's page header is 8 bytes longer.
+		return m, fmt.Errorf("it was written by LMDB 1.0 (data version %d), and only the format of LMDB 0.9 is supported. "+
+			"Convert it with 1.0's mdb_dump and 0.9's mdb_load", le.Uint32(m.Map[4:]))
 	case m.Magic != magic:
 		return m, errors.New("it is not an LMDB data file from a 64-bit, little-endian machine")
 	case m.Version != dataVersion:

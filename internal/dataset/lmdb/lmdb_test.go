@@ -140,3 +140,13 @@ func FuzzFind(f *testing.F) {
 		})
 	})
 }
+
+func TestAStoreOfLMDB1IsNamed(t *testing.T) {
+	file := make([]byte, 2*minPageSize)
+	le.PutUint32(file[24:], magic)
+	le.PutUint32(file[28:], 3)
+	_, err := Open(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))))
+	if err == nil || !strings.Contains(err.Error(), "LMDB 1.0 (data version 3)") {
+		t.Errorf("got %v", err)
+	}
+}

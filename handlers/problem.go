@@ -1,0 +1,64 @@
+package handlers
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/refprep/refprep/internal/decode"
+	"github.com/refprep/refprep/internal/fault"
+)
+
+// problem is an RFC 9457 document.
+type problem struct {
+	Status int    `json:"status"`
+	Title  string `json:"title"`
+	cause
+	Samples []sampleCause `json:"samples,omitempty"`
+}
+
+type cause struct {
+	Code   fault.Code `json:"code"`
+	Field  string     `json:"field,omitempty"`
+	Detail string     `json:"detail"`
+}
+
+type sampleCause struct {
+	Sample int `json:"sample"`
+	cause
+}
+
+func problemOf(refusal *fault.Error) problem {
+	status := statusOf[refusal.Code]
+	p := problem{Status: status, Title: http.StatusText(status), cause: causeOf(refusal)}
+	var others []string
+	for _, each := range refusal.Samples {
+		p.Samples = append(p.Samples, sampleCause{each.Sample, causeOf(each.Error)})
+		if each.Field != refusal.Field {
+			others = append(others, cmp.Or(each.Field, "sample "+strconv.Itoa(each.Sample)))
+		}
+	}
+	if len(others) > 0 {
+		p.Detail = strings.TrimSuffix(p.Detail, ".") + ". Also at fault: " + strings.Join(others, ", ")
+	}
+	return p
+}
+
+// inferenceError returns the one string that a v2 error has room for: a line for each sample at fault.
+func inferenceError(refusal *fault.Error) string {
+	var lines []string
+	for _, each := range refusal.Samples {
+		lines = append(lines, causeOf(each.Error).Detail)
+	}
+	return cmp.Or(strings.Join(lines, "\n"), causeOf(refusal).Detail)
+}
+
+// causeOf adds the advice that only makes sense over HTTP.
+func causeOf(refusal *fault.Error) cause {
+	detail := refusal.Error()
+	if strings.HasSuffix(detail, decode.LooksLikePath) {
+		detail += ". With curl, put @ before the path, as in -F image=@photo.jpg"
+	}
+	return cause{refusal.Code, refusal.Field, detail}
+}
