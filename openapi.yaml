@@ -91,6 +91,37 @@ paths:
         "200": {$ref: "#/components/responses/Tensors"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/variants:
+    post:
+      tags: [Tensors]
+      operationId: variants
+      summary: One upload, answered with several sets of options
+      description: |
+        For a slow link: the tensors of two profiles, or tensors and their picture, without sending the image twice. The playground uses it.
+        The body is that of `/v1/preprocess`. Each `variant` is an escaped query, whose options override those of the query and the body.
+        One variant that fails, fails the request. `Server-Timing` has the stages of the first, and the time of the rest as `others`.
+      x-curl: curl -F image=@photo.jpg 'localhost:8080/v1/variants?format=summary&variant=profile%3Dlavt&variant=profile%3Dmmdet'
+      parameters:
+        - {name: variant, in: query, required: true, description: "Repeat it, up to 8 times.", schema: {type: array, items: {type: string}}}
+        - $ref: "#/components/parameters/Options"
+        - $ref: "#/components/parameters/Expression"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/SampleParts"}
+          application/json:
+            schema: {$ref: "#/components/schemas/Sample"}
+      responses:
+        "200":
+          description: |
+            A part for each variant, named `0`, `1` and so on, with the body and the `Refprep-` headers that `/v1/preprocess` would give.
+            It is compressed if `Accept-Encoding` names `gzip`.
+          content:
+            multipart/form-data:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/tokenize:
     post:
       tags: [Tensors]

@@ -30,8 +30,10 @@ func TestRepliesFollowTheSpec(t *testing.T) {
 			openapi3filter.RegisterBodyDecoder(contentType, openapi3filter.FileBodyDecoder)
 		}
 	}
+	openapi3filter.RegisterBodyDecoder("multipart/form-data", openapi3filter.FileBodyDecoder)
 	succeeding := []call{
 		upload("/v1/batch?size=4", "image.0", photo, "expression.0", "a", "image.1", photo, "expression.1", "b"),
+		variantsOf("size=4", "format=png"),
 		postJSON("/v1/tokenize", `{"expression": "a dog"}`),
 		postJSON("/v1/collate?format=summary", `{"samples": [{"features": [[1]], "tokens": [1]}]}`),
 		get("/v1/profiles"), get("/v1/profiles/mmdet"), get("/v1/datasets"),

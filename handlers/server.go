@@ -127,6 +127,7 @@ func (s *Server) openRoutes(r chi.Router) {
 func (s *Server) guardedRoutes(r chi.Router) {
 	r.Post("/v1/preprocess", s.compute(s.planPreprocess))
 	r.Post("/v1/batch", s.compute(s.planBatch))
+	r.Post("/v1/variants", s.withBody(s.variants))
 	r.Post("/v1/tokenize", s.compute(s.planTokenize))
 	r.Post("/v1/collate", s.compute(s.planCollate))
 	r.Get("/v1/profiles", handle(s.listProfiles))
