@@ -3,14 +3,143 @@ info:
   title: refprep
   version: "1"
   description: |
-    Turns an image and a referring expression into the tensors that a vision-language model was trained on,
-    equal to the training pipeline to the bit.
+    refprep turns an image and a referring expression, such as "the dog on the left", into the tensors that a vision-language
+    model was trained on. The values equal those of the model's own training pipeline to the bit.
 
-    A profile sets every option, the query overrides the profile, and the body overrides the query. An empty value
-    counts as absent. Lists are comma-separated, JSON lists, or a repeated name. Named values and booleans
-    (`true`/`false`, `1`/`0`, `on`/`off`) ignore letter case. Any body may be sent with `Content-Encoding: gzip` or `deflate`.
+    ## A first request
 
-    Every reply has `X-Request-Id`: the request's own, or a new one.
+    This sends a photo and a phrase. `format=summary` makes the reply short enough to read: each tensor's type, shape and range.
+
+    ```sh
+    curl -F image=@photo.jpg -F 'expression=the dog on the left' 'localhost:8080/v1/preprocess?format=summary'
+    ```
+
+    A program should ask for `format=safetensors` or `format=npz`, which carry the tensors as raw bytes. Without `format`, every
+    value is written out as JSON, which is several times larger and slower.
+
+    ## A JSON request
+
+    A request can also be JSON, with any file as base64 or as a `data:` URL. This one has text alone:
+
+    ```sh
+    curl --json '{"expression": "the dog on the left", "max_tokens": 8}' localhost:8080/v1/tokenize
+    ```
+
+    The reply has the tensors, each with its values as one flat list, and `meta`, which says how they were made:
+
+    ```json
+    {
+      "tensors": {
+        "input_ids": {"dtype": "int64", "shape": [1, 8], "data": [101, 1996, 3899, 2006, 1996, 2187, 102, 0]},
+        "attention_mask": {"dtype": "int64", "shape": [1, 8], "data": [1, 1, 1, 1, 1, 1, 1, 0]}
+      },
+      "meta": {
+        "profile": "cgformer",
+        "expressions": [{"tokens": ["[CLS]", "the", "dog", "on", "the", "left", "[SEP]"], "truncated": false}],
+        "warnings": []
+      }
+    }
+    ```
+
+    Any body may be compressed, with `Content-Encoding: gzip` or `deflate`.
+
+    ## Profiles and options
+
+    Each model expects its own size, normalisation and tokens. A profile holds all of these options for one model, so most
+    requests need only `profile=NAME`. These are built in, and the operator can add more; [the list of profiles](#listProfiles) has
+    every option's value.
+
+    | profile | what it reproduces |
+    |---|---|
+    | `cgformer` | CGFormer's test loader. This is the default. |
+    | `lavt`, `caris` | The test scripts of LAVT and CARIS, at 480 and 448 pixels |
+    | `rela` | ReLA's image and text. ReLA normalises inside the model, so the pixels are `uint8`. |
+    | `cris` | CRIS's letterbox of 416 pixels, and OpenAI's CLIP tokenizer |
+    | `grounding-dino`, `owlvit`, `clipseg`, `clip`, `sam3` | The Hugging Face processors of those models |
+    | `mmdet` | mmdetection's image, box and mask transforms |
+    | `voc` | Paddle's VOC2012 loader |
+
+    An option in the query overrides the profile, and one in the body overrides the query. An empty value counts as absent.
+    A list can be comma-separated, a JSON list, or a repeated name. Named values and booleans (`true` or `false`, `1` or `0`,
+    `on` or `off`) ignore letter case.
+
+    ## Warnings
+
+    Some inputs give valid tensors that are probably not what the caller meant. Such a request succeeds, `meta.warnings` explains,
+    and the header `Refprep-Warnings` lists the codes.
+
+    | code | meaning |
+    |---|---|
+    | `transparency_dropped` | Some pixels were not opaque, and their alpha was dropped. The option `background` lays the image over a colour instead. |
+    | `stray_bytes` | A JPEG decoded whole, but had bytes that belong to no part of it. |
+    | `unknown_words` | An expression has words that the vocabulary cannot spell. |
+    | `empty_mask` | A mask has no foreground. |
+    | `box_outside` | A box lies wholly outside the image, or the boxes look like fractions of it, from 0 to 1. |
+
+    ## Errors
+
+    An error is a JSON document of the type `application/problem+json`. Branch on its `code`. Its `detail` says what to send
+    instead and may be reworded, and `field` names the field or option at fault. For a batch, `samples` lists every sample at fault.
+    Under `/v2` an error is `{"error": "..."}` with the same status, as that protocol requires.
+
+    | status | code | meaning |
+    |---|---|---|
+    | 400 | `bad_request` | The body or the query cannot be read: for example, its JSON, multipart or base64 is malformed. |
+    | 400 | `missing_field` | A required field, such as `image`, was not sent. |
+    | 400 | `unknown_field` | A name is neither a field nor an option of this route. |
+    | 400 | `bad_option` | An option has a value that it cannot take, or that does not suit the request. |
+    | 401 | `unauthorized` | The server has a key, and the request has none or a wrong one. |
+    | 404 | `not_found` | There is no such route, profile, dataset or record, or the profile has no model server to call. |
+    | 405 | `method_not_allowed` | The route takes another method, which the header `Allow` names. |
+    | 408 | `timeout` | The body stopped coming, or came too slowly. |
+    | 413 | `too_large` | The request is past one of the limits below. `detail` names it. |
+    | 415 | `unsupported_format` | A file is not in a format that the server reads. `detail` says what it looks like. |
+    | 422 | `corrupt_image` | An image is damaged, cut short or empty. |
+    | 422 | `bad_text` | An expression is empty, is not UTF-8, or is too long for a profile that does not truncate. |
+    | 422 | `bad_mask` | A mask has another size than the image, is not one object's mask, or is a malformed COCO segmentation. |
+    | 422 | `bad_label` | A label has another size than the image, or is not a class map. |
+    | 422 | `bad_boxes` | `boxes` is not a list of four finite numbers for each box, or a box's corners are inverted. |
+    | 422 | `bad_sequence` | A sample's `features` or `tokens` cannot be collated. |
+    | 422 | `bad_output` | A model's output has NaN in it, or a shape that the profile cannot map back to the photo. |
+    | 429 | `overloaded` | The workers or the memory are all in use. Try again after the seconds in `Retry-After`. |
+    | 500 | `internal` | The server failed. Its log has the cause, under the reply's `X-Request-Id`. |
+    | 502 | `predictor_failed` | The model server could not be reached, refused the request, or sent a reply that cannot be read. |
+    | 503 | `deadline` | Processing took longer than the server's `--deadline`. |
+
+    Every reply has `X-Request-Id`, which is the request's own if it sent one.
+
+    ## Limits
+
+    These are the defaults, which the operator can change with the flags. A request past one gets `too_large` before any pixel is decoded.
+
+    | limit | default | flag |
+    |---|---|---|
+    | A request's body, also once inflated | 64 MiB | `--max-body` |
+    | An encoded reply | 512 MiB | `--max-reply` |
+    | Working memory, which all requests share | 2 GiB, or less in a small container | `--max-memory` |
+    | One image, mask or label | 250 megapixels | `--max-image-megapixels` |
+    | A side of an image | 65,535 pixels | `--max-image-side` |
+    | Scans in a JPEG | 100 | `--max-jpeg-scans` |
+    | All images, masks and labels of a request | 1,000 megapixels | `--max-request-megapixels` |
+    | A side of the output, unless `size=none` | 8,192 pixels | `--max-output-side` |
+    | Characters in an expression | 10,000 | `--max-expression-chars` |
+    | Expressions in a request | 1,024 | `--max-expressions` |
+    | Samples in a request | 64 | `--max-samples` |
+    | Masks in a sample | 256 | `--max-masks` |
+    | Boxes in a sample | 10,000 | `--max-boxes` |
+
+    The URL and the headers may together take 256 KiB. More gets a plain 431, so send long text in the body.
+
+    ## The key
+
+    If the operator has set `REFPREP_API_KEY`, every request needs the header `Authorization: Bearer KEY`. Only the health probes,
+    the playground's files and this document stay open.
+
+    ## Calling from a web page (CORS)
+
+    A browser lets a page on another origin call this API only if the operator has listed that origin, as in
+    `--cors-origin https://app.example.com`. By default none is listed. A listed page can also read the headers that start with
+    `Refprep-`, and `Inference-Header-Content-Length`, `X-Request-Id`, `Server-Timing` and `Retry-After`.
 servers:
   - url: /
 security:
@@ -20,7 +149,9 @@ tags:
   - name: Tensors
   - name: Profiles
   - name: Datasets
-    description: Stores that the operator mounted with `--dataset`.
+    description: |
+      The operator can mount the stores that training code reads, so that an evaluation set takes the same path as live requests.
+      None is mounted by default, and each has the name that the operator gave it.
   - name: Open Inference Protocol
     description: Each profile is a model. Every `/v2/models/{name}` route also answers under `/v2/models/{name}/versions/1`.
   - name: Operations
@@ -32,8 +163,8 @@ paths:
       operationId: preprocess
       summary: One image and its expressions, masks, boxes or label
       description: |
-        The four forms give the same result. With a raw body, the other fields go in the query. Expressions in the query
-        come before those in the body. A name may end in `[]`, as axios writes lists.
+        The body can be a multipart form, JSON, or the image file itself, and all give the same result. When it is the file, the
+        other fields go in the query. Expressions in the query come before those in the body. A name may end in `[]`, as axios writes lists.
       x-curl: curl -F image=@photo.jpg -F 'expression=the dog on the left' 'localhost:8080/v1/preprocess?format=summary'
       parameters:
         - $ref: "#/components/parameters/Options"
@@ -67,7 +198,7 @@ paths:
       summary: Several samples, stacked
       description: |
         Whatever is smaller than the largest in its batch is padded at the bottom, right or end: with 255 in `label`, else with 0.
-        One bad sample fails the request, and the error names it. Either every sample has an expression or none has.
+        One bad sample fails the request, and the error's `samples` lists every sample at fault. Either every sample has an expression or none has.
       x-curl: curl -F image.0=@photo.jpg -F 'expression.0=the dog' -F image.1=@photo.jpg -F 'expression.1=the ball' 'localhost:8080/v1/batch?format=summary'
       parameters:
         - $ref: "#/components/parameters/Options"
@@ -243,8 +374,12 @@ paths:
       operationId: datasetSamples
       summary: Records of a dataset, as tensors
       description: |
-        Answers as `/v1/batch` would, with its options, or for `clotho` as `/v1/collate` would, with that route's.
-        `meta.records` has each record's small fields. An index out of range is `not_found`.
+        This answers as `/v1/batch` would for the records that `index` names, and takes that route's options. A `clotho` dataset
+        answers as `/v1/collate` would. `meta.records` has each record's small fields, such as its file name and sentences.
+
+        The example asks for records 0 and 1 of a RefCOCO store, each with its last sentence and its resized mask. It needs a server
+        that was started with `--dataset val=refer-lmdb:PATH`, and is `not_found` on any other, as an index out of range is.
+        [The list of datasets](#listDatasets) has the names that this server knows.
       x-curl: curl 'localhost:8080/v1/datasets/val/samples?index=0,1&mode=val&format=summary'
       parameters:
         - $ref: "#/components/parameters/Name"
@@ -367,9 +502,10 @@ paths:
       operationId: infer
       summary: Preprocess, as an inference
       description: |
-        Takes the BYTES inputs `image` `[B]`, `expression` `[N]` and, optionally, `mask`; `[B,1]` is accepted too. With one image, every
-        expression and mask is that image's; with several, there is one for each. In JSON a file is base64. `parameters` and the query are
-        options. The binary tensor extension works both ways. With `format=oip-json` the reply is the next model's request.
+        This takes the BYTES inputs `image` `[B]`, `expression` `[N]` and, optionally, `mask`; `[B,1]` is accepted too. With one image, every
+        expression and mask is that image's; with several, there is one for each. In JSON a file is base64, and a mask may also be
+        the text of a COCO segmentation. `parameters` and the query are options. The binary tensor extension works both ways;
+        `classification` and shared memory are refused. With `format=oip-json` the reply is the next model's request.
         An inference response is compressed if `Accept-Encoding` is `deflate` alone or `gzip` alone.
       x-curl: |-
         printf '{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [1], "data": ["%s"]}]}' "$(base64 < photo.jpg | tr -d '\n')" |
@@ -569,7 +705,7 @@ components:
       properties:
         image: {type: string, format: binary, description: "JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF. Its bytes decide the format."}
         expression: {type: array, items: {type: string}, description: "UTF-8 text. Without one, the reply has no token tensors."}
-        mask: {type: array, items: {type: string, format: binary}, description: "An image of one object's mask, at the upright image's size."}
+        mask: {type: array, items: {type: string, format: binary}, description: "One object's mask: an image of the upright image's size, or a COCO `segmentation` as JSON text."}
         label: {type: string, format: binary, description: "A class map: the palette indexes or grey values of a lossless 8-bit image."}
         boxes: {type: string, description: "JSON `[[x1,y1,x2,y2],...]`, in pixels of the upright image."}
     Sample:
@@ -579,14 +715,28 @@ components:
         image: {$ref: "#/components/schemas/EncodedFile"}
         expression: {$ref: "#/components/schemas/Texts"}
         mask:
-          oneOf:
-            - $ref: "#/components/schemas/EncodedFile"
-            - {type: array, items: {$ref: "#/components/schemas/EncodedFile"}}
+          description: One mask, or a list of them. A list of lists of numbers is the polygons of one mask.
+          anyOf:
+            - $ref: "#/components/schemas/Mask"
+            - {type: array, items: {$ref: "#/components/schemas/Mask"}}
         label: {$ref: "#/components/schemas/EncodedFile"}
         boxes:
           type: array
           description: "`[x1,y1,x2,y2]` each, in pixels of the upright image."
           items: {type: array, minItems: 4, maxItems: 4, items: {type: number}}
+    Mask:
+      description: An image file, or the `segmentation` of a COCO annotation, which is polygons or a run-length encoding.
+      oneOf:
+        - $ref: "#/components/schemas/EncodedFile"
+        - {type: array, items: {type: array, items: {type: number}}}
+        - type: object
+          required: [size, counts]
+          properties:
+            size: {type: array, items: {type: integer}, description: The upright image's height and width.}
+            counts:
+              oneOf:
+                - {type: string}
+                - {type: array, items: {type: integer}}
     EncodedFile:
       type: string
       description: "Base64 (either alphabet, padded or not, line breaks allowed) or a `data:` URL. The service never fetches a URL."
