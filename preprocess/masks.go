@@ -174,8 +174,7 @@ func (s *samplePlan) place(into plane, values []uint8, padding uint8) {
 }
 
 func (s *samplePlan) nearest(step geometry.Step) (columns, rows []int32) {
-	filter := s.options.Resampling()
-	return resample.Nearest(step.From.Width, step.To.Width, filter), resample.Nearest(step.From.Height, step.To.Height, filter)
+	return resample.Nearest(step.From.Rect().Max, step.To.Rect().Max, s.options.Resampling())
 }
 
 // isCount reports whether indexes are 0, 1, 2 and so on.

@@ -1,7 +1,6 @@
 package preprocess
 
 import (
-	"bytes"
 	"context"
 	"image"
 	"time"
@@ -13,9 +12,6 @@ import (
 	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 )
-
-// Below this size, handing rows to a second core costs more than it saves.
-const overlapPixels = 1_000_000
 
 func (p *imagePlan) imageTask(s *samplePlan) task {
 	memory := s.job(s.geometry).Memory()
@@ -33,53 +29,86 @@ func (p *imagePlan) imageTask(s *samplePlan) task {
 // It decodes even if no tensor wants the pixels, so that a damaged file is always refused.
 func (p *imagePlan) writeImage(ctx context.Context, w *worker, s *samplePlan) error {
 	start := time.Now()
-	rows, err := s.image.Rows(ctx, decode.RowOptions{Background: p.options.Background})
+	rows, err := s.image.Rows(ctx, p.rowOptions(w))
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	decoder := &timedSource{Source: rows, spent: time.Since(start)}
-	defer func() { w.spent[decoding], w.spent[resizing] = decoder.spent, time.Since(start)-decoder.spent }()
+	w.spent[decoding] = time.Since(start)
+	defer func() { w.spent[resizing] = time.Since(start) - w.spent[decoding] }()
 
-	var source resample.Source = decoder
-	steps, overlap := s.geometry, p.overlaps(w, s)
+	source, steps := timedSource(rows, &w.spent[decoding]), s.geometry
 	if original := p.rowOf(w.buffers, option.Original, s.row); original != nil {
 		orient, rest := steps.SplitUpright()
-		if source, err = keepOriginal(ctx, s.job(orient), source, overlap, plane{original, p.Original, tensor.Uint8, 3}); err != nil {
+		if source, err = keepOriginal(ctx, s.job(orient), source, plane{original, p.Original, tensor.Uint8, 3}); err != nil {
 			return err
 		}
-		steps, overlap = rest, false
+		steps = rest
 	}
-	if err := s.job(steps).Run(ctx, source, overlap, p.pixelWriter(p.rowOf(w.buffers, option.PixelValues, s.row), steps)); err != nil {
+	if err := s.job(steps).Run(ctx, source, p.pixelWriter(p.rowOf(w.buffers, option.PixelValues, s.row), steps)); err != nil {
 		return err
 	}
 	w.warnOf(rows.Notes(), p.request.field("image", s.index))
 	return nil
 }
 
+func (p *imagePlan) rowOptions(w *worker) decode.RowOptions {
+	options := decode.RowOptions{Background: p.options.Background}
+	if len(p.samples) == 1 { // A batch has better work for idle cores: its other samples.
+		options.Borrow = w.idle.Borrow
+	}
+	return options
+}
+
 // job returns the resampler's form of a geometry.
 func (s *samplePlan) job(g geometry.Geometry) resample.Job {
 	return resample.Job{
 		Width: g.Stored.Width, Height: g.Stored.Height, Orientation: g.Orientation,
-		OutWidth: g.Resized().Width, OutHeight: g.Resized().Height, Filter: s.options.Resampling(), Flip: g.Has(geometry.Flip),
+		OutWidth: g.Resized().Width, OutHeight: g.Resized().Height, Filter: s.options.Resampling(),
+		Crop: g.Kept(), Flip: g.Has(geometry.Flip),
 	}
 }
 
-func (p *imagePlan) overlaps(w *worker, s *samplePlan) bool {
-	return len(p.samples) == 1 && s.image.Width*s.image.Height >= overlapPixels && w.hasIdleWorker()
+// planarRows is a decoder that can give a plane for each channel, as the resampler wants them.
+type planarRows interface {
+	Planes() int
+	ReadPlanes(dst []byte, stride, planeStride, n int) error
+}
+
+// timedSource reads a decoder's rows in their cheapest form, and adds up the time that it takes.
+func timedSource(rows decode.Rows, spent *time.Duration) resample.Source {
+	planes, read := resample.Packed, func(dst []byte, stride, _, n int) error { return rows.Read(dst, stride, n) }
+	if planar, ok := rows.(planarRows); ok && planar.Planes() != resample.Packed {
+		planes, read = planar.Planes(), planar.ReadPlanes
+	}
+	return resample.Source{Planes: planes, Read: func(dst []byte, stride, planeStride, n int) error {
+		start := time.Now()
+		err := read(dst, stride, planeStride, n)
+		*spent += time.Since(start)
+		return err
+	}}
 }
 
 // keepOriginal writes the upright image into a plane, and returns a source that reads it back.
-func keepOriginal(ctx context.Context, orient resample.Job, source resample.Source, overlap bool, into plane) (resample.Source, error) {
+func keepOriginal(ctx context.Context, orient resample.Job, source resample.Source, into plane) (resample.Source, error) {
 	into.fillAround(image.Rect(0, 0, orient.OutWidth, orient.OutHeight), 0)
-	keep := func(y int, rgb []byte) { copy(into.span(y, 0, orient.OutWidth), rgb) }
-	return &planeSource{plane: into, width: orient.OutWidth}, orient.Run(ctx, source, overlap, keep)
+	writer := resample.Norm{DType: tensor.Uint8}.Writer()
+	keep := func(y int, row resample.Row) { writer.Row(into.span(y, 0, orient.OutWidth), 0, row) }
+	y := 0
+	readBack := func(dst []byte, stride, _, n int) error {
+		for i := range n {
+			copy(dst[i*stride:], into.span(y+i, 0, orient.OutWidth))
+		}
+		y += n
+		return nil
+	}
+	return resample.Source{Planes: resample.Packed, Read: readBack}, orient.Run(ctx, source, keep)
 }
 
 // pixelWriter writes what lies around the image in a sample's part of pixel_values, and returns what normalises its rows into the rest.
-func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, rgb []byte) {
+func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, row resample.Row) {
 	if data == nil {
-		return func(int, []byte) {}
+		return func(int, resample.Row) {}
 	}
 	norm := p.options.Norm()
 	planes := 1
@@ -93,42 +122,16 @@ func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, rg
 		each.fillAround(unpadded, 0)
 	}
 	writer := norm.Writer()
-	write := func(x, y int, rgb []byte) { writer.Row(data[y*each.stride()+x*each.pixelBytes():], planeBytes, rgb) }
+	write := func(x, y int, row resample.Row) { writer.Row(data[y*each.stride()+x*each.pixelBytes():], planeBytes, row) }
 	// Where a crop reaches past the picture there is black, which is normalised like any colour.
 	for _, margin := range margins(unpadded, placed) {
 		if !margin.Empty() {
-			black := bytes.Repeat([]byte{0, 0, 0}, margin.Dx())
+			black := make([]byte, margin.Dx())
 			for y := margin.Min.Y; y < margin.Max.Y; y++ {
-				write(margin.Min.X, y, black)
+				write(margin.Min.X, y, resample.Row{black, black, black})
 			}
 		}
 	}
 	first, stride := data[placed.Min.Y*each.stride()+placed.Min.X*each.pixelBytes():], each.stride()
-	return func(y int, rgb []byte) { writer.Row(first[y*stride:], planeBytes, rgb) }
-}
-
-type timedSource struct {
-	resample.Source
-	spent time.Duration
-}
-
-func (t *timedSource) Read(dst []byte, stride, n int) error {
-	start := time.Now()
-	err := t.Source.Read(dst, stride, n)
-	t.spent += time.Since(start)
-	return err
-}
-
-// planeSource reads back the first pixels of each row of a plane.
-type planeSource struct {
-	plane
-	width, y int
-}
-
-func (s *planeSource) Read(dst []byte, stride, n int) error {
-	for i := range n {
-		copy(dst[i*stride:], s.span(s.y+i, 0, s.width))
-	}
-	s.y += n
-	return nil
+	return func(y int, row resample.Row) { writer.Row(first[y*stride:], planeBytes, row) }
 }

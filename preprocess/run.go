@@ -184,12 +184,3 @@ func (r *run) do(ctx context.Context, i int) {
 		w.err = r.tasks[i].run(ctx, w)
 	}
 }
-
-// hasIdleWorker reports whether a second core is free now, without keeping it from a request that comes later.
-func (w *worker) hasIdleWorker() bool {
-	giveBack, ok := w.idle.Borrow(0)
-	if ok {
-		giveBack()
-	}
-	return ok
-}

@@ -1,89 +1,81 @@
-// Package resample orients, resizes and normalises 8-bit RGB rows, equal to Pillow, OpenCV and NumPy to the bit.
+// Package resample orients, resizes, crops and normalises 8-bit rows, equal to Pillow, OpenCV, torchvision and NumPy to the bit.
+// It knows nothing of files or options.
 //
 // A job is a chain of passes that pull rows from one another, each through a window of a few strips.
-// The passes work on the image as it is stored, with their weights mirrored and their order swapped
-// to suit its orientation; only the result is turned.
+// Rows have a plane for each channel. The passes work on the image as it is stored, with their weights mirrored
+// and their order swapped to suit its orientation; only the result is made upright.
 package resample
 
 import (
 	"context"
+	"image"
 
 	"github.com/refprep/refprep/internal/pool"
 )
-
-// Filter names a library's way of resizing.
-type Filter int
-
-// The filters.
-const (
-	PillowBilinear Filter = iota
-	PillowBicubic
-	OpenCVLinear
-)
-
-// Source gives an image's stored rows, top to bottom.
-type Source interface {
-	// Read fills the next n rows with packed 8-bit RGB, row i at dst[i*stride:].
-	Read(dst []byte, stride, n int) error
-}
 
 // Job describes one image's way from stored rows to upright, resized rows. Every side is at least 1.
 type Job struct {
 	Width, Height       int // As stored.
 	Orientation         int // EXIF's 1 to 8, applied before resizing. Any other value means upright.
-	OutWidth, OutHeight int // Upright.
+	OutWidth, OutHeight int // Upright, before cropping.
 	Filter              Filter
-	Flip                bool // Mirror left to right after resizing.
+	// Crop is the part of the upright, resized picture to keep, which must lie within it. Zero keeps all.
+	Crop image.Rectangle
+	Flip bool // Mirror left to right after cropping.
 }
 
 // A pass makes rows out of the rows of the pass before it.
 type pass interface {
 	needs() needs
-	// start returns the pass's rows, which are read in whole strips of a window.
-	start(in *window, scratch []byte) Source
+	start(in *window, scratch []byte) producer
 }
 
 // needs is what a pass takes and gives, known without computing any weights.
 type needs struct {
-	width, height int // Of its result.
-	reach         int // The most input rows that it looks at together.
-	scratch       int // Bytes from the pool.
-	heap          int // Other bytes, at most.
+	width, height int  // Of its result.
+	colours       bool // Its result has three planes even if its input is grey.
+	// It takes and gives whole strips of so many rows, or else single rows.
+	takes, gives int
+	reach        int // The most input rows that it looks at together, if they may lie in several strips.
+	scratch      int // Bytes from the pool.
+	heap         int // Other bytes, at most.
 }
 
 // plan returns the passes that resize the stored rows, and the step that makes their result upright.
 func (j Job) plan() ([]pass, placement) {
 	o := orientationOf(j.Orientation)
-	x := axis{in: j.Width, out: j.OutWidth, filter: j.Filter, mirrored: o.mirrorX}
-	y := axis{in: j.Height, out: j.OutHeight, filter: j.Filter, mirrored: o.mirrorY}
-	place := placement{turn: o.turn, mirror: o.mirrorX != j.Flip, upsideDown: o.mirrorY}
-	if o.turn {
-		x.out, y.out = y.out, x.out
+	x, y := j.storedAxes(o)
+	place := placement{transposed: o.transposed, mirror: o.mirrorX != j.Flip, upsideDown: o.mirrorY}
+	if o.transposed {
 		place.mirror, place.upsideDown = o.mirrorY != j.Flip, o.mirrorX
 	}
-	place.width, place.height = x.out, y.out
-	switch {
-	case x.in == x.out && y.in == y.out:
-		return nil, place
-	case j.Filter == OpenCVLinear:
-		return []pass{openCVPass{x, y, o.turn}}, place
-	default:
-		return pillowPasses(x, y, o.turn), place
+	place.area = image.Rect(0, 0, x.kept(), y.kept())
+	if _, convolves := curves[j.Filter]; !convolves && (x.in != x.out || y.in != y.out) {
+		return []pass{samplingPass{x, y}}, place
 	}
+	// An axis that keeps its size has no pass to crop it.
+	if x.in == x.out {
+		place.area.Min.X, place.area.Max.X = x.from, x.to
+	}
+	if y.in == y.out {
+		place.area.Min.Y, place.area.Max.Y = y.from, y.to
+	}
+	return convolutionPasses(x, y), place
 }
 
 // layout returns the sizes of the window before each pass and before the placement, and what all of them need in sum.
-func (j Job) layout(passes []pass, place placement, overlap bool) (windows []windowSize, scratch, heap int) {
-	width, height := j.Width, j.Height
-	add := func(n needs) {
-		size := sizeWindow(width, height, n.reach)
-		if windows == nil {
-			size = size.forDecoder(overlap)
+func layout(source sourcePass, passes []pass, place placement) (windows []windowSize, scratch, heap int) {
+	before, planes := source.needs(), source.planes()
+	scratch = roundUp(before.scratch, cacheLine)
+	add := func(next needs) {
+		if before.colours {
+			planes = channels
 		}
+		size := sizeWindow(before, next, planes)
 		windows = append(windows, size)
-		scratch += roundUp(size.bytes(), cacheLine) + roundUp(n.scratch, cacheLine)
-		heap += n.heap
-		width, height = n.width, n.height
+		scratch += size.bytes() + roundUp(next.scratch, cacheLine)
+		heap += next.heap
+		before = next
 	}
 	for _, p := range passes {
 		add(p.needs())
@@ -96,16 +88,16 @@ func (j Job) layout(passes []pass, place placement, overlap bool) (windows []win
 func (j Job) Memory() int64 {
 	const bookkeeping = 16 << 10
 	passes, place := j.plan()
-	_, scratch, heap := j.layout(passes, place, true)
+	_, scratch, heap := layout(sourcePass{Source{Planes: Packed}, j.Width, j.Height}, passes, place)
 	total := int64(scratch + heap)
 	return total + total/4 + bookkeeping // The pool and the heap round sizes up.
 }
 
-// Run reads all of src and emits each upright output row once, in any order. A row is valid during the call.
-// With overlap, src is read ahead on a second goroutine, which ends before Run does.
-func (j Job) Run(ctx context.Context, src Source, overlap bool, emit func(y int, rgb []byte)) error {
+// Run reads all of src and emits each output row once, in any order. A row is valid during the call.
+func (j Job) Run(ctx context.Context, src Source, emit func(y int, row Row)) error {
+	source := sourcePass{src, j.Width, j.Height}
 	passes, place := j.plan()
-	windows, scratch, _ := j.layout(passes, place, overlap)
+	windows, scratch, _ := layout(source, passes, place)
 	buffer := pool.Get(scratch)
 	defer pool.Put(buffer)
 	take := func(n int) []byte {
@@ -114,15 +106,11 @@ func (j Job) Run(ctx context.Context, src Source, overlap bool, emit func(y int,
 		return part
 	}
 
-	stored := windows[0].open(ctx, src, take(windows[0].bytes()))
-	if overlap {
-		stored.ahead = readAhead(stored)
-		defer stored.ahead.stop()
-	}
+	stored := windows[0].open(ctx, source.start(take(source.needs().scratch)), take(windows[0].bytes()))
+	stored.sequential = true
 	rows := stored
 	for i, p := range passes {
-		size := windows[i+1]
-		rows = size.open(ctx, p.start(rows, take(p.needs().scratch)), take(size.bytes()))
+		rows = windows[i+1].open(ctx, p.start(rows, take(p.needs().scratch)), take(windows[i+1].bytes()))
 	}
 	if err := place.run(ctx, rows, take(place.needs().scratch), emit); err != nil {
 		return err

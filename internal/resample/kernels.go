@@ -1,46 +1,29 @@
 package resample
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/refprep/refprep/tensor"
+)
 
 //go:generate go run -C ../asmgen ./resample -out ../resample/kernels_amd64.s -pkg resample
 
-// The kernels. The portable functions here define their results; a processor's own file may swap in faster ones.
+// The portable kernels, which define the results of the vector ones.
 // Both kinds work in whole blocks, so they may read and write a row's slack, and the rest of a strip that ends early.
-var (
-	blendAcross  = blendAcrossGo
-	blendDown    = blendDownGo
-	addDown      = addDownGo
-	widenAcross  = widenAcrossGo
-	narrowDown   = narrowDownGo
-	widenDown    = widenDownGo
-	narrowAcross = narrowAcrossGo
-	turnPixels   = turnPixelsGo
-	mirrorRow    = mirrorRowGo
-
-	newVectorWriter = func(*Writer) vectorWriter { return nil }
-)
 
 const (
-	vectorBytes = 32 // The kernels that work down take a multiple of this many values.
-	tapBlock    = 4  // Taps come in multiples of this.
-	turnBlock   = 8  // turnPixels may round both sides up to a multiple of this.
+	vectorBytes = 64 // The widest vector. The kernels that work along a row take a multiple of this many values.
+	cubicBlock  = 8  // But interpolateCubic takes a multiple of this.
 
-	// blendAcross may transpose a strip piece by piece, so that its scratch stays in the first-level cache.
-	pieceInputs  = 256
-	pieceOutputs = 64
-	columnBytes  = channels * stripRows           // A pixel from each row of a strip.
-	blendedBytes = pieceOutputs * 2 * columnBytes // A piece's results, in words.
+	// transpose may round its source's sides up to multiples of these.
+	transposeColumns = 8
+	transposeRows    = 32
 )
 
-// acrossScratch returns the bytes that blendAcross needs for spans of up to maxPairs.
-func acrossScratch(maxPairs int) int {
-	return blendedBytes + (pieceInputs+2*maxPairs+8)*columnBytes // Rounding at a piece's ends adds fewer than 8.
-}
+func clip(level int32) byte { return byte(min(max(level, 0), 255)) }
 
-// roundSum turns a sum of Pillow's weights times levels into a level.
-func roundSum(sum int32) byte {
-	return byte(min(max((sum+1<<(fractionBits-1))>>fractionBits, 0), 255))
-}
+// roundSum turns a sum of a convolution's weights times levels into a level.
+func roundSum(sum int32) byte { return clip((sum + 1<<(fractionBits-1)) >> fractionBits) }
 
 func roundSums(dst []byte, sums []int32) {
 	dst = dst[:len(sums)]
@@ -50,70 +33,85 @@ func roundSums(dst []byte, sums []int32) {
 }
 
 // twoSums holds two 32-bit sums, so that one multiplication serves both.
-type twoSums int64
+type twoSums = int64
 
 // twoLevels returns bytes i and i+4 of eight.
 func twoLevels(eight uint64, i int) twoSums { return twoSums(eight >> (8 * i) & (0xff<<32 | 0xff)) }
 
-func (s twoSums) first() int32  { return int32(s) }
-func (s twoSums) second() int32 { return int32((s + 1<<31) >> 32) } // A negative first sum has borrowed from it.
+// unpack returns the two sums. A negative first sum has borrowed from the second.
+func unpack(s twoSums) (first, second int32) { return int32(s), int32((s + 1<<31) >> 32) }
 
-// blendAcrossGo resizes the first n rows of a strip. Spans start on even inputs.
-func blendAcrossGo(dst []byte, dstStride int, src []byte, srcStride, n int, w *weights, _ []byte) {
-	for y := 0; y < n; y += 2 {
-		for x, s := range w.spans {
-			in := src[y*srcStride+int(s.first)*channels:]
-			r, g, b := sumAcross(in, in[srcStride:], w.of(s))
-			upper, lower := dst[y*dstStride+x*channels:][:channels], dst[(y+1)*dstStride+x*channels:][:channels]
-			upper[0], upper[1], upper[2] = roundSum(r.first()), roundSum(g.first()), roundSum(b.first())
-			lower[0], lower[1], lower[2] = roundSum(r.second()), roundSum(g.second()), roundSum(b.second())
+func roundTwo(s twoSums) (first, second byte) {
+	a, b := unpack(s)
+	return roundSum(a), roundSum(b)
+}
+
+func (p *pair) weights() (a, b int64) {
+	return int64(p.high[0])<<16 + int64(p.low[0]), int64(p.high[1])<<16 + int64(p.low[1])
+}
+
+// convolveHorizontalGo makes an output for each span in the first n rows of a strip, eight rows at a time.
+func convolveHorizontalGo(dst, src block, n int, spans []span, pairs []pair, scratch []byte) {
+	first, end := inputsOf(spans)
+	columns := tensor.View[twoSums](scratch)[:4*(end-first)]
+	for c := range src.planes {
+		for top := 0; top < n; top += 8 {
+			for k := range 4 {
+				upper, lower := src.from(top + 2*k).plane(c)[first:end], src.from(top + 2*k + 1).plane(c)[first:end]
+				for x := range upper {
+					columns[4*x+k] = twoSums(upper[x]) | twoSums(lower[x])<<32
+				}
+			}
+			out := dst.from(top).plane(c)
+			for x, s := range spans {
+				for k, sum := range sumHorizontal(columns[4*(int(s.first)-first):], pairs[s.offset:][:s.pairs]) {
+					out[2*k*dst.stride+x], out[(2*k+1)*dst.stride+x] = roundTwo(sum)
+				}
+			}
 		}
 	}
 }
 
-// sumAcross returns the weighted sums of the first pixels of two rows.
-func sumAcross(upper, lower []byte, pairs []pair) (r, g, b twoSums) {
-	upper, lower = upper[:len(lower):len(lower)], lower[:len(lower):len(lower)] // One bounds check then serves both.
+func sumHorizontal(columns []twoSums, pairs []pair) [4]twoSums {
+	var s0, s1, s2, s3 twoSums
 	for i := range pairs {
-		left, right := pairs[i].weights()
-		u, l := (*[7]byte)(upper[6*i:6*i+7]), (*[7]byte)(lower[6*i:6*i+7])
-		both := uint64(binary.LittleEndian.Uint32(u[:])) | uint64(binary.LittleEndian.Uint32(l[:]))<<32
-		r, g, b = r+left*twoLevels(both, 0), g+left*twoLevels(both, 1), b+left*twoLevels(both, 2)
-		both = uint64(binary.LittleEndian.Uint32(u[3:])) | uint64(binary.LittleEndian.Uint32(l[3:]))<<32
-		r, g, b = r+right*twoLevels(both, 0), g+right*twoLevels(both, 1), b+right*twoLevels(both, 2)
+		a, b := pairs[i].weights()
+		in := (*[8]twoSums)(columns[8*i:])
+		s0, s1, s2, s3 = s0+a*in[0]+b*in[4], s1+a*in[1]+b*in[5], s2+a*in[2]+b*in[6], s3+a*in[3]+b*in[7]
 	}
-	return r, g, b
+	return [4]twoSums{s0, s1, s2, s3}
 }
 
-// blendDownGo sets dst to the weighted sum of rows, two for each pair.
-func blendDownGo(dst []byte, rows [][]byte, pairs []pair) {
+// convolveVerticalGo sets dst to the weighted sum of rows from an offset on, two rows for each pair.
+func convolveVerticalGo(dst []byte, rows [][]byte, offset int, pairs []pair) {
 	for x := 0; x < len(dst); x += vectorBytes {
 		out := (*[vectorBytes]byte)(dst[x:])
-		sums := sumDown(rows, pairs, x)
+		sums := sumVertical(rows, pairs, offset+x)
 		for i := range sums {
 			for k := range sums[i] {
-				out[8*i+k], out[8*i+k+4] = roundSum(sums[i][k].first()), roundSum(sums[i][k].second())
+				out[8*i+k], out[8*i+k+4] = roundTwo(sums[i][k])
 			}
 		}
 	}
 }
 
-// addDownGo adds the weighted rows, two for each pair, to dst.
-func addDownGo(dst []int32, rows [][]byte, pairs []pair) {
+// addVerticalGo is like convolveVerticalGo, but adds the sums to dst.
+func addVerticalGo(dst []int32, rows [][]byte, offset int, pairs []pair) {
 	for x := 0; x < len(dst); x += vectorBytes {
 		out := (*[vectorBytes]int32)(dst[x:])
-		sums := sumDown(rows, pairs, x)
+		sums := sumVertical(rows, pairs, offset+x)
 		for i := range sums {
 			for k := range sums[i] {
-				out[8*i+k] += sums[i][k].first()
-				out[8*i+k+4] += sums[i][k].second()
+				first, second := unpack(sums[i][k])
+				out[8*i+k] += first
+				out[8*i+k+4] += second
 			}
 		}
 	}
 }
 
-// sumDown returns the weighted sums of the vectorBytes values at x. sums[i][k] has values 8i+k and 8i+k+4.
-func sumDown(rows [][]byte, pairs []pair, x int) (sums [vectorBytes / 8][4]twoSums) {
+// sumVertical returns the weighted sums of the vectorBytes values at x. sums[i][k] has values 8i+k and 8i+k+4.
+func sumVertical(rows [][]byte, pairs []pair, x int) (sums [vectorBytes / 8][4]twoSums) {
 	for j := range pairs {
 		a, b := pairs[j].weights()
 		upper, lower := (*[vectorBytes]byte)(rows[2*j][x:]), (*[vectorBytes]byte)(rows[2*j+1][x:])
@@ -128,62 +126,76 @@ func sumDown(rows [][]byte, pairs []pair, x int) (sums [vectorBytes / 8][4]twoSu
 	return sums
 }
 
-// widen is OpenCV's horizontal step.
-func widen(a, b byte, weights [2]int16) uint16 {
-	return uint16((int32(a)*int32(weights[0]) + int32(b)*int32(weights[1])) >> 4)
+// widen is OpenCV's step along the upright rows, which gives 15 bits. The weights are as splitWeights gives them.
+func widen(a, b byte, high, low uint16) uint32 {
+	weights := uint32(high&0xff)<<20 + uint32(high>>8)<<4 + uint32(low&0xff)<<16 + uint32(low>>8)
+	return (uint32(a)*(weights>>16) + uint32(b)*(weights&0xffff)) >> 4
 }
 
-// narrow is OpenCV's vertical step.
-func narrow(a, b uint16, weights [2]int16) byte {
-	return byte((int32(a)*int32(weights[0])>>16 + int32(b)*int32(weights[1])>>16 + 2) >> 2)
+// narrow is OpenCV's step along the upright columns, back to 8 bits.
+func narrow(a, b uint32, weightA, weightB uint16) byte {
+	return byte((a*uint32(weightA)>>16 + b*uint32(weightB)>>16 + 2) >> 2)
 }
 
-func widenAcrossGo(dst []uint16, src []byte, across []tap) {
-	for x, t := range across {
-		in, out := src[t.first*channels:][:6], dst[x*channels:][:channels]
-		out[0], out[1], out[2] = widen(in[0], in[3], t.weights), widen(in[1], in[4], t.weights), widen(in[2], in[5], t.weights)
-	}
-}
-
-func narrowDownGo(dst []byte, upper, lower []uint16, weights [2]int16) {
-	upper, lower = upper[:len(dst)], lower[:len(dst)]
+// interpolateLinearGo makes each output from two gathered bytes of each row, with the words of taps.linear for its column and its row.
+func interpolateLinearGo(dst, upper, lower []byte, first, second []uint16, row [2]uint16, transposed bool) {
+	first, second = first[:len(dst)], second[:len(dst)]
 	for x := range dst {
-		dst[x] = narrow(upper[x], lower[x], weights)
+		u, l := (*[2]byte)(upper[2*x:2*x+2]), (*[2]byte)(lower[2*x:2*x+2])
+		if transposed {
+			dst[x] = narrow(widen(u[0], l[0], row[0], row[1]), widen(u[1], l[1], row[0], row[1]), first[x], second[x])
+		} else {
+			dst[x] = narrow(widen(u[0], u[1], first[x], second[x]), widen(l[0], l[1], first[x], second[x]), row[0], row[1])
+		}
 	}
 }
 
-func widenDownGo(dst []uint16, upper, lower []byte, weights [2]int16) {
-	upper, lower = upper[:len(dst)], lower[:len(dst)]
-	for x := range dst {
-		dst[x] = widen(upper[x], lower[x], weights)
+// interpolateCubicGo makes an output in three planes for each phase, from four gathered bytes of each row.
+func interpolateCubicGo(dst []byte, dstPlane int, rows *[4][]byte, srcPlane int, phases []uint8, weights *cubicWeights) {
+	for c := range channels {
+		for x, phase := range phases {
+			sum, at := int32(1<<(cubicBits-1)), c*srcPlane+4*x
+			for y := range rows {
+				in, w := (*[4]byte)(rows[y][at:at+4]), &weights[phase][y]
+				sum += int32(in[0])*int32(w[0]) + int32(in[1])*int32(w[1]) + int32(in[2])*int32(w[2]) + int32(in[3])*int32(w[3])
+			}
+			dst[c*dstPlane+x] = clip(sum >> cubicBits)
+		}
 	}
 }
 
-// narrowAcrossGo takes a src that starts at pixel -1.
-func narrowAcrossGo(dst []byte, src []uint16, across []tap) {
-	for x, t := range across {
-		in, out := src[(t.first+1)*channels:][:6], dst[x*channels:][:channels]
-		out[0], out[1], out[2] = narrow(in[0], in[3], t.weights), narrow(in[1], in[4], t.weights), narrow(in[2], in[5], t.weights)
+func gatherGo(dst, src []byte, indexes []int32) {
+	dst = dst[:len(indexes)]
+	for i, index := range indexes {
+		dst[i] = src[index]
 	}
 }
 
-// turnPixelsGo makes the columns of src, which is width by height pixels, the rows of dst.
-func turnPixelsGo(dst []byte, dstStride int, src []byte, srcStride, width, height int) {
-	for top := 0; top < height; top += turnBlock {
+// transposeGo makes the columns of src, which is width by height, the rows of dst.
+func transposeGo(dst []byte, dstStride int, src []byte, srcStride, width, height int) {
+	for top := 0; top < height; top += transposeRows {
 		for x := range width {
-			out := (*[turnBlock*channels + 1]byte)(dst[x*dstStride+top*channels:])
-			for y := range turnBlock {
-				from := (top+y)*srcStride + x*channels
-				*(*[4]byte)(out[y*channels:]) = [4]byte(src[from : from+4])
+			out := (*[transposeRows]byte)(dst[x*dstStride+top:])
+			for y := range out {
+				out[y] = src[(top+y)*srcStride+x]
 			}
 		}
 	}
 }
 
-// mirrorRowGo sets dst to the pixels of src, which is as long, in reverse.
-func mirrorRowGo(dst, src []byte) {
-	for x := 0; x < len(src); x += channels {
-		in, out := src[x:x+channels], dst[len(src)-channels-x:len(src)-x]
-		out[0], out[1], out[2] = in[0], in[1], in[2]
+// interleaveGo packs a row's pixels. Like deinterleaveGo, it touches no slack.
+func interleaveGo(packed []byte, row Row) {
+	red, green, blue := row[0], row[1][:len(row[0])], row[2][:len(row[0])]
+	for x := range red {
+		pixel := packed[channels*x : channels*x+channels]
+		pixel[0], pixel[1], pixel[2] = red[x], green[x], blue[x]
+	}
+}
+
+func deinterleaveGo(row Row, packed []byte) {
+	red, green, blue := row[0], row[1][:len(row[0])], row[2][:len(row[0])]
+	for x := range red {
+		pixel := packed[channels*x : channels*x+channels]
+		red[x], green[x], blue[x] = pixel[0], pixel[1], pixel[2]
 	}
 }

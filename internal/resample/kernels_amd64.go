@@ -2,103 +2,79 @@
 
 package resample
 
-import "golang.org/x/sys/cpu"
-
-// Every processor with AVX2 and FMA has F16C too, which package cpu does not report.
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
-
-func init() {
-	if !hasAVX2 {
-		return
-	}
-	blendAcross, blendDown, addDown = blendAcrossAVX2, blendDownAVX2, addDownAVX2
-	widenAcross, narrowDown = widenAcrossAVX2, narrowDownAVX2
-	widenDown, narrowAcross = widenDownAVX2, narrowAcrossAVX2
-	turnPixels, mirrorRow = turnPixelsAVX2, mirrorRowAVX2
-	newVectorWriter = newWriterAVX2
-}
-
-// blendAcrossAVX2 transposes the strip, so that one vector instruction applies a pair of weights to all its rows.
-func blendAcrossAVX2(dst []byte, dstStride int, src []byte, srcStride, _ int, w *weights, scratch []byte) {
-	inputs := w.spans[len(w.spans)-1].end()
-	perPiece := min(max(pieceInputs*len(w.spans)/inputs, 1), pieceOutputs)
-	blended, paired := scratch[:blendedBytes], scratch[blendedBytes:]
-	for x := 0; x < len(w.spans); x += perPiece {
-		spans := w.spans[x:min(x+perPiece, len(w.spans))]
-		first, end := int(spans[0].first), spans[len(spans)-1].end()
-		pairColumnsAVX2(paired[:roundUp(end-first, 4)*columnBytes], src[first*channels:], srcStride)
-		blendColumnsAVX2(blended, paired, spans, w.pairs)
-		restoreRowsAVX2(dst[x*channels:], dstStride, blended[:len(spans)*2*columnBytes])
-	}
-}
-
-// A permutation reorders the bytes of 16 pixels: it has a shuffle from each third of them to each third of the result.
-type permutation [3][3][16]byte
-
-const (
-	permutationBytes = 48
-	cleared          = 0x80 // In a shuffle.
-)
-
-func newPermutation(sourceOf func(i int) int) *permutation {
-	var p permutation
-	for i := range permutationBytes {
-		for third := range p[i/16] {
-			p[i/16][third][i%16] = cleared
-		}
-		from := sourceOf(i)
-		p[i/16][from/16][i%16] = byte(from % 16)
-	}
-	return &p
-}
-
-var mirroring = newPermutation(func(i int) int { return (15-i/channels)*channels + i%channels })
-
-func mirrorRowAVX2(dst, src []byte) {
-	tail := len(src) % permutationBytes
-	if whole := len(src) - tail; whole > 0 {
-		permuteAVX2(&dst[len(src)-permutationBytes], 16, -permutationBytes, src[:whole], mirroring)
-	}
-	mirrorRowGo(dst[:tail], src[len(src)-tail:])
-}
-
 // These are generated, and check no bounds. None takes an empty slice.
 
 //go:noescape
-func blendDownAVX2(dst []byte, rows [][]byte, pairs []pair)
+func pairColumnsAVX2(dst, src []byte, stride, n int)
 
 //go:noescape
-func addDownAVX2(dst []int32, rows [][]byte, pairs []pair)
+func pairColumnsAVX512(dst, src []byte, stride, n int)
 
 //go:noescape
-func pairColumnsAVX2(dst, src []byte, stride int)
+func convolveColumnsAVX2(dst, columns []byte, spans []span, pairs []pair)
 
 //go:noescape
-func blendColumnsAVX2(dst, columns []byte, spans []span, pairs []pair)
+func convolveColumnsAVX512(dst, columns []byte, spans []span, pairs []pair)
 
 //go:noescape
-func restoreRowsAVX2(dst []byte, stride int, columns []byte)
+func restoreRowsAVX2(dst []byte, stride int, columns []byte, n int)
 
 //go:noescape
-func widenAcrossAVX2(dst []uint16, src []byte, across []tap)
+func restoreRowsAVX512(dst []byte, stride int, columns []byte, n int)
 
 //go:noescape
-func narrowDownAVX2(dst []byte, upper, lower []uint16, weights [2]int16)
+func convolveVerticalAVX2(dst []byte, rows [][]byte, offset int, pairs []pair)
 
 //go:noescape
-func widenDownAVX2(dst []uint16, upper, lower []byte, weights [2]int16)
+func convolveVerticalAVX512(dst []byte, rows [][]byte, offset int, pairs []pair)
 
 //go:noescape
-func narrowAcrossAVX2(dst []byte, src []uint16, across []tap)
+func addVerticalAVX2(dst []int32, rows [][]byte, offset int, pairs []pair)
 
 //go:noescape
-func turnPixelsAVX2(dst []byte, dstStride int, src []byte, srcStride, width, height int)
+func interpolateLinearAVX2(dst, upper, lower []byte, first, second []uint16, row [2]uint16)
 
 //go:noescape
-func permuteAVX2(dst *byte, step, advance int, src []byte, shuffles *permutation)
+func interpolateLinearAVX512(dst, upper, lower []byte, first, second []uint16, row [2]uint16)
 
 //go:noescape
-func normalise32AVX2(dst *byte, step, advance int, src []byte, program *normProgram)
+func interpolateTransposedAVX2(dst, upper, lower []byte, first, second []uint16, row [2]uint16)
 
 //go:noescape
-func normalise16AVX2(dst *byte, step, advance int, src []byte, program *normProgram)
+func interpolateTransposedAVX512(dst, upper, lower []byte, first, second []uint16, row [2]uint16)
+
+//go:noescape
+func interpolateCubicAVX2(dst []byte, dstPlane int, rows *[4][]byte, srcPlane int, phases []uint8, weights *cubicWeights)
+
+//go:noescape
+func gatherAVX2(dst, src []byte, steps []gatherStep, shuffle []byte)
+
+//go:noescape
+func gatherAVX512(dst, src []byte, steps []gatherStep, shuffle []byte)
+
+//go:noescape
+func transposeAVX2(dst []byte, dstStride int, src []byte, srcStride, width, height int)
+
+//go:noescape
+func interleaveAVX2(packed, red, green, blue []byte)
+
+//go:noescape
+func interleaveAVX512(packed, red, green, blue []byte)
+
+//go:noescape
+func deinterleaveAVX2(packed, red, green, blue []byte)
+
+//go:noescape
+func deinterleaveAVX512(packed, red, green, blue []byte)
+
+//go:noescape
+func normalise32AVX2(dst, levels []byte, terms *vectorTerms)
+
+//go:noescape
+func normalise32AVX512(dst, levels []byte, terms *vectorTerms)
+
+//go:noescape
+func normalise16AVX2(dst, levels []byte, terms *vectorTerms)
+
+//go:noescape
+func normalise16AVX512(dst, levels []byte, terms *vectorTerms)

@@ -4,291 +4,182 @@
 
 #include "textflag.h"
 
-// func blendDownAVX2(dst []byte, rows [][]byte, pairs []uint64)
+// func convolveVerticalAVX2(dst []byte, rows [][]byte, offset int, pairs []uint64)
 // Requires: AVX, AVX2
-TEXT ·blendDownAVX2(SB), NOSPLIT, $0-72
-	VMOVDQU evenPairs<>+0(SB), Y0
-	VMOVDQU oddPairs<>+0(SB), Y1
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
+TEXT ·convolveVerticalAVX2(SB), NOSPLIT, $0-80
+	VMOVDQU shiftBy6x32<>+0(SB), Y0
+	VMOVDQU evenPairs32<>+0(SB), Y1
+	VMOVDQU oddPairs32<>+0(SB), Y2
+	MOVQ    offset+48(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	XORQ    BX, BX
 
 vector:
-	MOVQ         rows_base+24(FP), BX
-	MOVQ         pairs_base+48(FP), SI
-	MOVQ         pairs_len+56(FP), DI
-	VPBROADCASTD (SI), Y6
-	VPBROADCASTD 4(SI), Y7
-	MOVQ         (BX), R8
-	VMOVDQU      (R8)(DX*1), Y5
-	MOVQ         24(BX), R8
-	VMOVDQU      (R8)(DX*1), Y8
-	VPUNPCKLBW   Y8, Y5, Y4
-	VPSHUFB      Y0, Y4, Y2
-	VPMADDWD     Y6, Y2, Y2
-	VPSHUFB      Y1, Y4, Y3
-	VPMADDWD     Y6, Y3, Y3
-	VPMADDUBSW   Y7, Y4, Y4
-	VPUNPCKHBW   Y8, Y5, Y8
-	VPSHUFB      Y0, Y8, Y5
-	VPMADDWD     Y6, Y5, Y5
-	VPSHUFB      Y1, Y8, Y9
-	VPMADDWD     Y6, Y9, Y6
-	VPMADDUBSW   Y7, Y8, Y7
-	ADDQ         $0x30, BX
-	ADDQ         $0x08, SI
-	DECQ         DI
+	MOVQ         rows_base+24(FP), SI
+	MOVQ         pairs_base+56(FP), DI
+	MOVQ         pairs_len+64(FP), R8
+	VPBROADCASTD (DI), Y7
+	VPBROADCASTD 4(DI), Y8
+	MOVQ         (SI), R9
+	VMOVDQU      (R9)(AX*1), Y6
+	MOVQ         24(SI), R9
+	VMOVDQU      (R9)(AX*1), Y9
+	VPUNPCKLBW   Y9, Y6, Y5
+	VPSHUFB      Y1, Y5, Y3
+	VPMADDWD     Y7, Y3, Y3
+	VPSHUFB      Y2, Y5, Y4
+	VPMADDWD     Y7, Y4, Y4
+	VPMADDUBSW   Y8, Y5, Y5
+	VPUNPCKHBW   Y9, Y6, Y9
+	VPSHUFB      Y1, Y9, Y6
+	VPMADDWD     Y7, Y6, Y6
+	VPSHUFB      Y2, Y9, Y10
+	VPMADDWD     Y7, Y10, Y7
+	VPMADDUBSW   Y8, Y9, Y8
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	DECQ         R8
 	JZ           summed
 
 pair:
-	VPBROADCASTD (SI), Y8
-	VPBROADCASTD 4(SI), Y9
-	MOVQ         (BX), R8
-	VMOVDQU      (R8)(DX*1), Y10
-	MOVQ         24(BX), R8
-	VMOVDQU      (R8)(DX*1), Y11
-	VPUNPCKLBW   Y11, Y10, Y12
-	VPSHUFB      Y0, Y12, Y13
-	VPMADDWD     Y8, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSHUFB      Y1, Y12, Y13
-	VPMADDWD     Y8, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPMADDUBSW   Y9, Y12, Y12
-	VPADDW       Y12, Y4, Y4
-	VPUNPCKHBW   Y11, Y10, Y10
-	VPSHUFB      Y0, Y10, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSHUFB      Y1, Y10, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPADDW       Y8, Y7, Y7
-	ADDQ         $0x30, BX
-	ADDQ         $0x08, SI
-	SUBQ         $0x00000001, DI
+	VPBROADCASTD (DI), Y9
+	VPBROADCASTD 4(DI), Y10
+	MOVQ         (SI), R9
+	VMOVDQU      (R9)(AX*1), Y11
+	MOVQ         24(SI), R9
+	VMOVDQU      (R9)(AX*1), Y12
+	VPUNPCKLBW   Y12, Y11, Y13
+	VPSHUFB      Y1, Y13, Y14
+	VPMADDWD     Y9, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VPSHUFB      Y2, Y13, Y14
+	VPMADDWD     Y9, Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VPMADDUBSW   Y10, Y13, Y13
+	VPADDW       Y13, Y5, Y5
+	VPUNPCKHBW   Y12, Y11, Y11
+	VPSHUFB      Y1, Y11, Y12
+	VPMADDWD     Y9, Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPSHUFB      Y2, Y11, Y12
+	VPMADDWD     Y9, Y12, Y9
+	VPADDD       Y9, Y7, Y7
+	VPMADDUBSW   Y10, Y11, Y9
+	VPADDW       Y9, Y8, Y8
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x00000001, R8
 	JG           pair
 
 summed:
-	VPSRLD    $0x10, Y5, Y5
-	VPBLENDW  $0xaa, Y6, Y5, Y5
-	VPADDW    Y7, Y5, Y5
-	VMOVDQU   shiftBy6<>+0(SB), Y6
-	VPMULHRSW Y6, Y5, Y5
-	VPSRLD    $0x10, Y2, Y2
-	VPBLENDW  $0xaa, Y3, Y2, Y2
-	VPADDW    Y4, Y2, Y2
-	VMOVDQU   shiftBy6<>+0(SB), Y3
-	VPMULHRSW Y3, Y2, Y2
-	VPACKUSWB Y5, Y2, Y2
-	VMOVDQU   Y2, (AX)(DX*1)
-	ADDQ      $0x20, DX
-	CMPQ      DX, CX
+	VPSRLD    $0x10, Y6, Y6
+	VPBLENDW  $0xaa, Y7, Y6, Y6
+	VPADDW    Y8, Y6, Y6
+	VPMULHRSW Y0, Y6, Y6
+	VPSRLD    $0x10, Y3, Y3
+	VPBLENDW  $0xaa, Y4, Y3, Y3
+	VPADDW    Y5, Y3, Y3
+	VPMULHRSW Y0, Y3, Y3
+	VPACKUSWB Y6, Y3, Y3
+	VMOVDQU   Y3, (CX)(BX*1)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
 	JL        vector
 	VZEROUPPER
 	RET
 
-DATA evenPairs<>+0(SB)/8, $0x8005800480018000
-DATA evenPairs<>+8(SB)/8, $0x800d800c80098008
-DATA evenPairs<>+16(SB)/8, $0x8005800480018000
-DATA evenPairs<>+24(SB)/8, $0x800d800c80098008
-GLOBL evenPairs<>(SB), RODATA|NOPTR, $32
+DATA shiftBy6x32<>+0(SB)/8, $0x0200020002000200
+DATA shiftBy6x32<>+8(SB)/8, $0x0200020002000200
+DATA shiftBy6x32<>+16(SB)/8, $0x0200020002000200
+DATA shiftBy6x32<>+24(SB)/8, $0x0200020002000200
+GLOBL shiftBy6x32<>(SB), RODATA|NOPTR, $32
 
-DATA oddPairs<>+0(SB)/8, $0x8007800680038002
-DATA oddPairs<>+8(SB)/8, $0x800f800e800b800a
-DATA oddPairs<>+16(SB)/8, $0x8007800680038002
-DATA oddPairs<>+24(SB)/8, $0x800f800e800b800a
-GLOBL oddPairs<>(SB), RODATA|NOPTR, $32
+DATA evenPairs32<>+0(SB)/8, $0x8005800480018000
+DATA evenPairs32<>+8(SB)/8, $0x800d800c80098008
+DATA evenPairs32<>+16(SB)/8, $0x8005800480018000
+DATA evenPairs32<>+24(SB)/8, $0x800d800c80098008
+GLOBL evenPairs32<>(SB), RODATA|NOPTR, $32
 
-DATA shiftBy6<>+0(SB)/8, $0x0200020002000200
-DATA shiftBy6<>+8(SB)/8, $0x0200020002000200
-DATA shiftBy6<>+16(SB)/8, $0x0200020002000200
-DATA shiftBy6<>+24(SB)/8, $0x0200020002000200
-GLOBL shiftBy6<>(SB), RODATA|NOPTR, $32
+DATA oddPairs32<>+0(SB)/8, $0x8007800680038002
+DATA oddPairs32<>+8(SB)/8, $0x800f800e800b800a
+DATA oddPairs32<>+16(SB)/8, $0x8007800680038002
+DATA oddPairs32<>+24(SB)/8, $0x800f800e800b800a
+GLOBL oddPairs32<>(SB), RODATA|NOPTR, $32
 
-// func addDownAVX2(dst []int32, rows [][]byte, pairs []uint64)
+// func pairColumnsAVX2(dst []byte, src []byte, stride int, n int)
 // Requires: AVX, AVX2
-TEXT ·addDownAVX2(SB), NOSPLIT, $0-72
-	VMOVDQU evenPairs<>+0(SB), Y0
-	VMOVDQU oddPairs<>+0(SB), Y1
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
+TEXT ·pairColumnsAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ stride+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (BX)(DX*2), SI
+	LEAQ (SI)(DX*2), DI
+	LEAQ (CX)(DX*8), R8
+	MOVQ n+56(FP), R9
 
-vector:
-	MOVQ         rows_base+24(FP), BX
-	MOVQ         pairs_base+48(FP), SI
-	MOVQ         pairs_len+56(FP), DI
-	VPBROADCASTD (SI), Y6
-	VPBROADCASTD 4(SI), Y7
-	MOVQ         (BX), R8
-	VMOVDQU      (R8)(DX*1), Y5
-	MOVQ         24(BX), R8
-	VMOVDQU      (R8)(DX*1), Y8
-	VPUNPCKLBW   Y8, Y5, Y4
-	VPSHUFB      Y0, Y4, Y2
-	VPMADDWD     Y6, Y2, Y2
-	VPSHUFB      Y1, Y4, Y3
-	VPMADDWD     Y6, Y3, Y3
-	VPMADDUBSW   Y7, Y4, Y4
-	VPUNPCKHBW   Y8, Y5, Y8
-	VPSHUFB      Y0, Y8, Y5
-	VPMADDWD     Y6, Y5, Y5
-	VPSHUFB      Y1, Y8, Y9
-	VPMADDWD     Y6, Y9, Y6
-	VPMADDUBSW   Y7, Y8, Y7
-	ADDQ         $0x30, BX
-	ADDQ         $0x08, SI
-	DECQ         DI
-	JZ           summed
-
-pair:
-	VPBROADCASTD (SI), Y8
-	VPBROADCASTD 4(SI), Y9
-	MOVQ         (BX), R8
-	VMOVDQU      (R8)(DX*1), Y10
-	MOVQ         24(BX), R8
-	VMOVDQU      (R8)(DX*1), Y11
-	VPUNPCKLBW   Y11, Y10, Y12
-	VPSHUFB      Y0, Y12, Y13
-	VPMADDWD     Y8, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPSHUFB      Y1, Y12, Y13
-	VPMADDWD     Y8, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VPMADDUBSW   Y9, Y12, Y12
-	VPADDW       Y12, Y4, Y4
-	VPUNPCKHBW   Y11, Y10, Y10
-	VPSHUFB      Y0, Y10, Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSHUFB      Y1, Y10, Y11
-	VPMADDWD     Y8, Y11, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPADDW       Y8, Y7, Y7
-	ADDQ         $0x30, BX
-	ADDQ         $0x08, SI
-	SUBQ         $0x00000001, DI
-	JG           pair
-
-summed:
-	VPSLLD     $0x10, Y4, Y8
-	VPADDD     Y2, Y8, Y2
-	VPSRLD     $0x10, Y4, Y4
-	VPSLLD     $0x10, Y4, Y4
-	VPADDD     Y3, Y4, Y3
-	VPUNPCKLDQ Y3, Y2, Y4
-	VPUNPCKHDQ Y3, Y2, Y2
-	VPERM2I128 $0x20, Y2, Y4, Y3
-	VPADDD     (AX)(DX*4), Y3, Y3
-	VMOVDQU    Y3, (AX)(DX*4)
-	VPERM2I128 $0x31, Y2, Y4, Y2
-	VPADDD     64(AX)(DX*4), Y2, Y2
-	VMOVDQU    Y2, 64(AX)(DX*4)
-	VPSLLD     $0x10, Y7, Y2
-	VPADDD     Y5, Y2, Y2
-	VPSRLD     $0x10, Y7, Y3
-	VPSLLD     $0x10, Y3, Y3
-	VPADDD     Y6, Y3, Y3
-	VPUNPCKLDQ Y3, Y2, Y4
-	VPUNPCKHDQ Y3, Y2, Y2
-	VPERM2I128 $0x20, Y2, Y4, Y3
-	VPADDD     32(AX)(DX*4), Y3, Y3
-	VMOVDQU    Y3, 32(AX)(DX*4)
-	VPERM2I128 $0x31, Y2, Y4, Y2
-	VPADDD     96(AX)(DX*4), Y2, Y2
-	VMOVDQU    Y2, 96(AX)(DX*4)
-	ADDQ       $0x20, DX
-	CMPQ       DX, CX
-	JL         vector
+columns:
+	VBROADCASTI128 (CX), Y0
+	VINSERTI128    $0x01, (R8), Y0, Y0
+	VBROADCASTI128 (CX)(DX*1), Y1
+	VINSERTI128    $0x01, (R8)(DX*1), Y1, Y1
+	VBROADCASTI128 (CX)(DX*2), Y2
+	VINSERTI128    $0x01, (R8)(DX*2), Y2, Y2
+	VBROADCASTI128 (CX)(BX*1), Y3
+	VINSERTI128    $0x01, (R8)(BX*1), Y3, Y3
+	VBROADCASTI128 (CX)(DX*4), Y4
+	VINSERTI128    $0x01, (R8)(DX*4), Y4, Y4
+	VBROADCASTI128 (CX)(SI*1), Y5
+	VINSERTI128    $0x01, (R8)(SI*1), Y5, Y5
+	VBROADCASTI128 (CX)(BX*2), Y6
+	VINSERTI128    $0x01, (R8)(BX*2), Y6, Y6
+	VBROADCASTI128 (CX)(DI*1), Y7
+	VINSERTI128    $0x01, (R8)(DI*1), Y7, Y7
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKLWD     Y3, Y2, Y9
+	VPUNPCKLWD     Y5, Y4, Y10
+	VPUNPCKLWD     Y7, Y6, Y11
+	VPUNPCKLDQ     Y9, Y8, Y12
+	VPUNPCKLDQ     Y11, Y10, Y13
+	VPUNPCKLQDQ    Y13, Y12, Y14
+	VPUNPCKHQDQ    Y13, Y12, Y12
+	VPUNPCKHDQ     Y9, Y8, Y8
+	VPUNPCKHDQ     Y11, Y10, Y9
+	VPUNPCKLQDQ    Y9, Y8, Y10
+	VPUNPCKHQDQ    Y9, Y8, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	VPUNPCKHWD     Y3, Y2, Y1
+	VPUNPCKHWD     Y5, Y4, Y2
+	VPUNPCKHWD     Y7, Y6, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y14, (AX)
+	VMOVDQU        Y12, 96(AX)
+	VMOVDQU        Y10, 192(AX)
+	VMOVDQU        Y8, 288(AX)
+	VMOVDQU        Y6, 384(AX)
+	VMOVDQU        Y4, 480(AX)
+	VMOVDQU        Y2, 576(AX)
+	VMOVDQU        Y0, 672(AX)
+	ADDQ           $0x10, CX
+	ADDQ           $0x10, R8
+	ADDQ           $0x00000300, AX
+	SUBQ           $0x00000010, R9
+	JG             columns
 	VZEROUPPER
 	RET
 
-// func pairColumnsAVX2(dst []byte, src []byte, stride int)
+// func convolveColumnsAVX2(dst []byte, columns []byte, spans [][3]int32, pairs []uint64)
 // Requires: AVX, AVX2
-TEXT ·pairColumnsAVX2(SB), NOSPLIT, $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    stride+48(FP), DX
-	LEAQ    (DX)(DX*2), BX
-	LEAQ    (CX)(DX*4), SI
-	LEAQ    (SI)(DX*4), DI
-	LEAQ    (DI)(DX*4), R8
-	VMOVDQU pairUp<>+0(SB), Y0
-	MOVQ    dst_len+8(FP), R9
-
-pixels:
-	VBROADCASTI128 (CX), Y1
-	VINSERTI128    $0x01, (DI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VBROADCASTI128 (CX)(DX*1), Y2
-	VINSERTI128    $0x01, (DI)(DX*1), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTI128 (CX)(DX*2), Y3
-	VINSERTI128    $0x01, (DI)(DX*2), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTI128 (CX)(BX*1), Y4
-	VINSERTI128    $0x01, (DI)(BX*1), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTI128 (SI), Y5
-	VINSERTI128    $0x01, (R8), Y5, Y5
-	VPSHUFB        Y0, Y5, Y5
-	VBROADCASTI128 (SI)(DX*1), Y6
-	VINSERTI128    $0x01, (R8)(DX*1), Y6, Y6
-	VPSHUFB        Y0, Y6, Y6
-	VBROADCASTI128 (SI)(DX*2), Y7
-	VINSERTI128    $0x01, (R8)(DX*2), Y7, Y7
-	VPSHUFB        Y0, Y7, Y7
-	VBROADCASTI128 (SI)(BX*1), Y8
-	VINSERTI128    $0x01, (R8)(BX*1), Y8, Y8
-	VPSHUFB        Y0, Y8, Y8
-	VPUNPCKLWD     Y2, Y1, Y9
-	VPUNPCKLWD     Y4, Y3, Y10
-	VPUNPCKLWD     Y6, Y5, Y11
-	VPUNPCKLWD     Y8, Y7, Y12
-	VPUNPCKLDQ     Y10, Y9, Y13
-	VPUNPCKLDQ     Y12, Y11, Y14
-	VPUNPCKLQDQ    Y14, Y13, Y15
-	VPUNPCKHQDQ    Y14, Y13, Y13
-	VPUNPCKHDQ     Y10, Y9, Y9
-	VPUNPCKHDQ     Y12, Y11, Y10
-	VPUNPCKLQDQ    Y10, Y9, Y11
-	VPUNPCKHQDQ    Y10, Y9, Y9
-	VPUNPCKHWD     Y2, Y1, Y1
-	VPUNPCKHWD     Y4, Y3, Y2
-	VPUNPCKHWD     Y6, Y5, Y3
-	VPUNPCKHWD     Y8, Y7, Y4
-	VPUNPCKLDQ     Y2, Y1, Y1
-	VPUNPCKLDQ     Y4, Y3, Y2
-	VPUNPCKLQDQ    Y2, Y1, Y3
-	VPUNPCKHQDQ    Y2, Y1, Y1
-	VMOVDQU        Y15, (AX)
-	VMOVDQU        Y13, 32(AX)
-	VMOVDQU        Y11, 64(AX)
-	VMOVDQU        Y9, 96(AX)
-	VMOVDQU        Y3, 128(AX)
-	VMOVDQU        Y1, 160(AX)
-	ADDQ           $0x0c, CX
-	ADDQ           $0x0c, SI
-	ADDQ           $0x0c, DI
-	ADDQ           $0x0c, R8
-	ADDQ           $0x000000c0, AX
-	SUBQ           $0x000000c0, R9
-	JG             pixels
-	VZEROUPPER
-	RET
-
-DATA pairUp<>+0(SB)/8, $0x0906050204010300
-DATA pairUp<>+8(SB)/8, $0x808080800b080a07
-DATA pairUp<>+16(SB)/8, $0x0906050204010300
-DATA pairUp<>+24(SB)/8, $0x808080800b080a07
-GLOBL pairUp<>(SB), RODATA|NOPTR, $32
-
-// func blendColumnsAVX2(dst []byte, columns []byte, spans [][3]int32, pairs []uint64)
-// Requires: AVX, AVX2
-TEXT ·blendColumnsAVX2(SB), NOSPLIT, $0-96
+TEXT ·convolveColumnsAVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    columns_base+24(FP), CX
 	MOVQ    spans_base+48(FP), DX
@@ -298,8 +189,9 @@ TEXT ·blendColumnsAVX2(SB), NOSPLIT, $0-96
 	SUBQ    SI, CX
 	MOVLQSX 4(DX), SI
 	LEAQ    (BX)(SI*8), BX
-	VMOVDQU evenPairs<>+0(SB), Y0
-	VMOVDQU oddPairs<>+0(SB), Y1
+	VMOVDQU shiftBy6x32<>+0(SB), Y0
+	VMOVDQU evenPairs32<>+0(SB), Y1
+	VMOVDQU oddPairs32<>+0(SB), Y2
 	MOVQ    spans_len+56(FP), SI
 
 span:
@@ -307,129 +199,126 @@ span:
 	IMUL3Q       $0x30, DI, DI
 	ADDQ         CX, DI
 	MOVLQSX      8(DX), R8
-	VPBROADCASTD (BX), Y9
-	VPBROADCASTD 4(BX), Y10
-	VMOVDQU      (DI), Y4
-	VPSHUFB      Y0, Y4, Y2
-	VPMADDWD     Y9, Y2, Y2
-	VPSHUFB      Y1, Y4, Y3
-	VPMADDWD     Y9, Y3, Y3
-	VPMADDUBSW   Y10, Y4, Y4
-	VMOVDQU      32(DI), Y7
-	VPSHUFB      Y0, Y7, Y5
-	VPMADDWD     Y9, Y5, Y5
-	VPSHUFB      Y1, Y7, Y6
-	VPMADDWD     Y9, Y6, Y6
-	VPMADDUBSW   Y10, Y7, Y7
-	VMOVDQU      64(DI), Y11
-	VPSHUFB      Y0, Y11, Y8
-	VPMADDWD     Y9, Y8, Y8
-	VPSHUFB      Y1, Y11, Y12
-	VPMADDWD     Y9, Y12, Y9
-	VPMADDUBSW   Y10, Y11, Y10
-	ADDQ         $0x60, DI
+	VPBROADCASTD (BX), Y10
+	VPBROADCASTD 4(BX), Y11
+	VMOVDQU      (DI), Y5
+	VPSHUFB      Y1, Y5, Y3
+	VPMADDWD     Y10, Y3, Y3
+	VPSHUFB      Y2, Y5, Y4
+	VPMADDWD     Y10, Y4, Y4
+	VPMADDUBSW   Y11, Y5, Y5
+	VMOVDQU      32(DI), Y8
+	VPSHUFB      Y1, Y8, Y6
+	VPMADDWD     Y10, Y6, Y6
+	VPSHUFB      Y2, Y8, Y7
+	VPMADDWD     Y10, Y7, Y7
+	VPMADDUBSW   Y11, Y8, Y8
+	VMOVDQU      64(DI), Y12
+	VPSHUFB      Y1, Y12, Y9
+	VPMADDWD     Y10, Y9, Y9
+	VPSHUFB      Y2, Y12, Y13
+	VPMADDWD     Y10, Y13, Y10
+	VPMADDUBSW   Y11, Y12, Y11
+	ADDQ         $0x00000060, DI
 	ADDQ         $0x08, BX
 	DECQ         R8
 	JZ           summed
 
 pair:
-	VPBROADCASTD (BX), Y11
-	VPBROADCASTD 4(BX), Y12
-	VMOVDQU      (DI), Y13
-	VPSHUFB      Y0, Y13, Y14
-	VPMADDWD     Y11, Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VPSHUFB      Y1, Y13, Y14
-	VPMADDWD     Y11, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VPMADDUBSW   Y12, Y13, Y13
-	VPADDW       Y13, Y4, Y4
-	VMOVDQU      32(DI), Y13
-	VPSHUFB      Y0, Y13, Y14
-	VPMADDWD     Y11, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VPSHUFB      Y1, Y13, Y14
-	VPMADDWD     Y11, Y14, Y14
-	VPADDD       Y14, Y6, Y6
-	VPMADDUBSW   Y12, Y13, Y13
-	VPADDW       Y13, Y7, Y7
-	VMOVDQU      64(DI), Y13
-	VPSHUFB      Y0, Y13, Y14
-	VPMADDWD     Y11, Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VPSHUFB      Y1, Y13, Y14
-	VPMADDWD     Y11, Y14, Y11
-	VPADDD       Y11, Y9, Y9
-	VPMADDUBSW   Y12, Y13, Y11
-	VPADDW       Y11, Y10, Y10
-	ADDQ         $0x60, DI
+	VPBROADCASTD (BX), Y12
+	VPBROADCASTD 4(BX), Y13
+	VMOVDQU      (DI), Y14
+	VPSHUFB      Y1, Y14, Y15
+	VPMADDWD     Y12, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPSHUFB      Y2, Y14, Y15
+	VPMADDWD     Y12, Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VMOVDQU      32(DI), Y14
+	VPSHUFB      Y1, Y14, Y15
+	VPMADDWD     Y12, Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPSHUFB      Y2, Y14, Y15
+	VPMADDWD     Y12, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPADDW       Y14, Y8, Y8
+	VMOVDQU      64(DI), Y14
+	VPSHUFB      Y1, Y14, Y15
+	VPMADDWD     Y12, Y15, Y15
+	VPADDD       Y15, Y9, Y9
+	VPSHUFB      Y2, Y14, Y15
+	VPMADDWD     Y12, Y15, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPADDW       Y12, Y11, Y11
+	ADDQ         $0x00000060, DI
 	ADDQ         $0x08, BX
 	SUBQ         $0x00000001, R8
 	JG           pair
 
 summed:
-	VPSRLD    $0x10, Y2, Y2
-	VPBLENDW  $0xaa, Y3, Y2, Y2
-	VPADDW    Y4, Y2, Y2
-	VMOVDQU   shiftBy6<>+0(SB), Y3
-	VPMULHRSW Y3, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPSRLD    $0x10, Y5, Y2
-	VPBLENDW  $0xaa, Y6, Y2, Y2
-	VPADDW    Y7, Y2, Y2
-	VMOVDQU   shiftBy6<>+0(SB), Y3
-	VPMULHRSW Y3, Y2, Y2
-	VMOVDQU   Y2, 32(AX)
-	VPSRLD    $0x10, Y8, Y2
-	VPBLENDW  $0xaa, Y9, Y2, Y2
-	VPADDW    Y10, Y2, Y2
-	VMOVDQU   shiftBy6<>+0(SB), Y3
-	VPMULHRSW Y3, Y2, Y2
-	VMOVDQU   Y2, 64(AX)
-	ADDQ      $0x60, AX
+	VPSRLD    $0x10, Y3, Y3
+	VPBLENDW  $0xaa, Y4, Y3, Y3
+	VPADDW    Y5, Y3, Y3
+	VPMULHRSW Y0, Y3, Y3
+	VMOVDQU   Y3, (AX)
+	VPSRLD    $0x10, Y6, Y3
+	VPBLENDW  $0xaa, Y7, Y3, Y3
+	VPADDW    Y8, Y3, Y3
+	VPMULHRSW Y0, Y3, Y3
+	VMOVDQU   Y3, 32(AX)
+	VPSRLD    $0x10, Y9, Y3
+	VPBLENDW  $0xaa, Y10, Y3, Y3
+	VPADDW    Y11, Y3, Y3
+	VPMULHRSW Y0, Y3, Y3
+	VMOVDQU   Y3, 64(AX)
+	ADDQ      $0x00000060, AX
 	ADDQ      $0x0c, DX
 	SUBQ      $0x00000001, SI
 	JG        span
 	VZEROUPPER
 	RET
 
-// func restoreRowsAVX2(dst []byte, stride int, columns []byte)
+// func restoreRowsAVX2(dst []byte, stride int, columns []byte, n int)
 // Requires: AVX, AVX2
-TEXT ·restoreRowsAVX2(SB), NOSPLIT, $0-56
+TEXT ·restoreRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    stride+24(FP), CX
 	LEAQ    (CX)(CX*2), DX
-	LEAQ    (AX)(CX*4), BX
-	LEAQ    (BX)(CX*4), SI
-	LEAQ    (SI)(CX*4), DI
+	LEAQ    (DX)(CX*2), BX
+	LEAQ    (BX)(CX*2), SI
+	LEAQ    (AX)(CX*8), DI
 	MOVQ    columns_base+32(FP), R8
-	VMOVDQU zipHalves<>+0(SB), Y0
-	MOVQ    columns_len+40(FP), R9
+	VMOVDQU zipHalves32<>+0(SB), Y0
+	MOVQ    n+56(FP), R9
 
 columns:
 	VMOVDQU      (R8), Y1
-	VPACKUSWB    32(R8), Y1, Y1
+	VPACKUSWB    96(R8), Y1, Y1
 	VPSHUFB      Y0, Y1, Y1
-	VMOVDQU      64(R8), Y2
-	VPACKUSWB    96(R8), Y2, Y2
+	VMOVDQU      192(R8), Y2
+	VPACKUSWB    288(R8), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
-	VMOVDQU      128(R8), Y3
-	VPACKUSWB    160(R8), Y3, Y3
+	VMOVDQU      384(R8), Y3
+	VPACKUSWB    480(R8), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
-	VMOVDQU      192(R8), Y4
-	VPACKUSWB    224(R8), Y4, Y4
+	VMOVDQU      576(R8), Y4
+	VPACKUSWB    672(R8), Y4, Y4
 	VPSHUFB      Y0, Y4, Y4
-	VMOVDQU      256(R8), Y5
-	VPACKUSWB    288(R8), Y5, Y5
+	VMOVDQU      768(R8), Y5
+	VPACKUSWB    864(R8), Y5, Y5
 	VPSHUFB      Y0, Y5, Y5
-	VMOVDQU      320(R8), Y6
-	VPACKUSWB    352(R8), Y6, Y6
+	VMOVDQU      960(R8), Y6
+	VPACKUSWB    1056(R8), Y6, Y6
 	VPSHUFB      Y0, Y6, Y6
-	VMOVDQU      384(R8), Y7
-	VPACKUSWB    416(R8), Y7, Y7
+	VMOVDQU      1152(R8), Y7
+	VPACKUSWB    1248(R8), Y7, Y7
 	VPSHUFB      Y0, Y7, Y7
-	VMOVDQU      448(R8), Y8
-	VPACKUSWB    480(R8), Y8, Y8
+	VMOVDQU      1344(R8), Y8
+	VPACKUSWB    1440(R8), Y8, Y8
 	VPSHUFB      Y0, Y8, Y8
 	VPUNPCKLWD   Y2, Y1, Y9
 	VPUNPCKLWD   Y4, Y3, Y10
@@ -456,498 +345,1820 @@ columns:
 	VPUNPCKLQDQ  Y2, Y1, Y3
 	VPUNPCKHQDQ  Y2, Y1, Y1
 	VMOVDQU      X15, (AX)
-	VEXTRACTI128 $0x01, Y15, (SI)
+	VEXTRACTI128 $0x01, Y15, (DI)
 	VMOVDQU      X13, (AX)(CX*1)
-	VEXTRACTI128 $0x01, Y13, (SI)(CX*1)
+	VEXTRACTI128 $0x01, Y13, (DI)(CX*1)
 	VMOVDQU      X11, (AX)(CX*2)
-	VEXTRACTI128 $0x01, Y11, (SI)(CX*2)
+	VEXTRACTI128 $0x01, Y11, (DI)(CX*2)
 	VMOVDQU      X9, (AX)(DX*1)
-	VEXTRACTI128 $0x01, Y9, (SI)(DX*1)
-	VMOVDQU      X7, (BX)
-	VEXTRACTI128 $0x01, Y7, (DI)
-	VMOVDQU      X5, (BX)(CX*1)
-	VEXTRACTI128 $0x01, Y5, (DI)(CX*1)
-	VMOVDQU      X3, (BX)(CX*2)
-	VEXTRACTI128 $0x01, Y3, (DI)(CX*2)
-	VMOVDQU      X1, (BX)(DX*1)
-	VEXTRACTI128 $0x01, Y1, (DI)(DX*1)
+	VEXTRACTI128 $0x01, Y9, (DI)(DX*1)
+	VMOVDQU      X7, (AX)(CX*4)
+	VEXTRACTI128 $0x01, Y7, (DI)(CX*4)
+	VMOVDQU      X5, (AX)(BX*1)
+	VEXTRACTI128 $0x01, Y5, (DI)(BX*1)
+	VMOVDQU      X3, (AX)(DX*2)
+	VEXTRACTI128 $0x01, Y3, (DI)(DX*2)
+	VMOVDQU      X1, (AX)(SI*1)
+	VEXTRACTI128 $0x01, Y1, (DI)(SI*1)
 	ADDQ         $0x10, AX
-	ADDQ         $0x10, BX
-	ADDQ         $0x10, SI
 	ADDQ         $0x10, DI
-	ADDQ         $0x00000200, R8
-	SUBQ         $0x00000200, R9
+	ADDQ         $0x00000600, R8
+	SUBQ         $0x00000010, R9
 	JG           columns
 	VZEROUPPER
 	RET
 
-DATA zipHalves<>+0(SB)/8, $0x0b030a0209010800
-DATA zipHalves<>+8(SB)/8, $0x0f070e060d050c04
-DATA zipHalves<>+16(SB)/8, $0x0b030a0209010800
-DATA zipHalves<>+24(SB)/8, $0x0f070e060d050c04
-GLOBL zipHalves<>(SB), RODATA|NOPTR, $32
+DATA zipHalves32<>+0(SB)/8, $0x0b030a0209010800
+DATA zipHalves32<>+8(SB)/8, $0x0f070e060d050c04
+DATA zipHalves32<>+16(SB)/8, $0x0b030a0209010800
+DATA zipHalves32<>+24(SB)/8, $0x0f070e060d050c04
+GLOBL zipHalves32<>(SB), RODATA|NOPTR, $32
 
-// func widenAcrossAVX2(dst []uint16, src []byte, across []uint64)
-// Requires: AVX, AVX2
-TEXT ·widenAcrossAVX2(SB), NOSPLIT, $0-72
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVDQU pairFirstTap<>+0(SB), Y0
-	VMOVDQU pairSecondTap<>+0(SB), Y1
-	VMOVDQU dropFourthWords<>+0(SB), Y2
-	MOVQ    across_base+48(FP), DX
-	MOVQ    across_len+56(FP), BX
+// func gatherAVX2(dst []byte, src []byte, steps [][2]int32, shuffle []byte)
+// Requires: AVX
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ shuffle_base+72(FP), BX
+	MOVQ steps_len+56(FP), SI
 
-taps:
-	MOVLQSX      (DX), SI
-	LEAQ         (SI)(SI*2), SI
-	MOVLQSX      8(DX), DI
-	LEAQ         (DI)(DI*2), DI
-	MOVLQSX      16(DX), R8
-	LEAQ         (R8)(R8*2), R8
-	MOVLQSX      24(DX), R9
-	LEAQ         (R9)(R9*2), R9
-	VMOVDQU      (DX), Y3
-	VPBROADCASTQ (CX)(SI*1), Y4
-	VPBROADCASTQ (CX)(DI*1), Y5
-	VPBLENDD     $0x0c, Y5, Y4, Y4
-	VPBROADCASTQ (CX)(R8*1), Y5
-	VPBLENDD     $0x30, Y5, Y4, Y4
-	VPBROADCASTQ (CX)(R9*1), Y5
-	VPBLENDD     $0xc0, Y5, Y4, Y4
-	VPSHUFB      Y0, Y4, Y5
-	VPSHUFB      Y1, Y4, Y4
-	VPSHUFD      $0x55, Y3, Y6
-	VPSHUFD      $0xff, Y3, Y3
-	VPMADDWD     Y6, Y5, Y5
-	VPSRLD       $0x04, Y5, Y5
-	VPMADDWD     Y3, Y4, Y3
-	VPSRLD       $0x04, Y3, Y3
-	VPACKSSDW    Y3, Y5, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VMOVDQU      X3, (AX)
-	VEXTRACTI128 $0x01, Y3, 12(AX)
-	ADDQ         $0x18, AX
-	ADDQ         $0x20, DX
-	SUBQ         $0x00000004, BX
-	JG           taps
+step:
+	MOVLQSX (DX), DI
+	MOVLQSX 4(DX), R8
+	VMOVDQU (CX)(DI*1), X0
+	VPSHUFB (BX)(R8*1), X0, X0
+	VMOVDQU X0, (AX)(R8*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x00000001, SI
+	JG      step
 	VZEROUPPER
 	RET
 
-DATA pairFirstTap<>+0(SB)/8, $0x8004800180038000
-DATA pairFirstTap<>+8(SB)/8, $0x8080808080058002
-DATA pairFirstTap<>+16(SB)/8, $0x8004800180038000
-DATA pairFirstTap<>+24(SB)/8, $0x8080808080058002
-GLOBL pairFirstTap<>(SB), RODATA|NOPTR, $32
-
-DATA pairSecondTap<>+0(SB)/8, $0x800c8009800b8008
-DATA pairSecondTap<>+8(SB)/8, $0x80808080800d800a
-DATA pairSecondTap<>+16(SB)/8, $0x800c8009800b8008
-DATA pairSecondTap<>+24(SB)/8, $0x80808080800d800a
-GLOBL pairSecondTap<>(SB), RODATA|NOPTR, $32
-
-DATA dropFourthWords<>+0(SB)/8, $0x0908050403020100
-DATA dropFourthWords<>+8(SB)/8, $0x808080800d0c0b0a
-DATA dropFourthWords<>+16(SB)/8, $0x0908050403020100
-DATA dropFourthWords<>+24(SB)/8, $0x808080800d0c0b0a
-GLOBL dropFourthWords<>(SB), RODATA|NOPTR, $32
-
-// func narrowDownAVX2(dst []byte, upper []uint16, lower []uint16, weights [2]int16)
+// func interpolateLinearAVX2(dst []byte, upper []byte, lower []byte, first []uint16, second []uint16, row [2]uint16)
 // Requires: AVX, AVX2
-TEXT ·narrowDownAVX2(SB), NOSPLIT, $0-76
+TEXT ·interpolateLinearAVX2(SB), NOSPLIT, $0-124
 	MOVQ         upper_base+24(FP), AX
 	MOVQ         lower_base+48(FP), CX
-	MOVWLSX      weights_0+72(FP), DX
-	VMOVD        DX, X0
+	MOVQ         first_base+72(FP), DX
+	MOVQ         second_base+96(FP), BX
+	MOVWLZX      row_0+120(FP), SI
+	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
-	MOVWLSX      weights_1+74(FP), DX
-	VMOVD        DX, X1
+	MOVWLZX      row_1+122(FP), SI
+	VMOVD        SI, X1
 	VPBROADCASTW X1, Y1
-	VMOVDQU      shiftBy2<>+0(SB), Y2
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         dst_len+8(FP), BX
-	XORQ         SI, SI
+	VMOVDQU      shiftBy2x32<>+0(SB), Y2
+	VMOVDQU      unzipQuadwords32<>+0(SB), Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
 
 vector:
-	VPMULHW   32(AX)(SI*2), Y0, Y3
-	VPMULHW   32(CX)(SI*2), Y1, Y4
-	VPADDW    Y3, Y4, Y3
-	VPMULHRSW Y2, Y3, Y3
-	VPMULHW   (AX)(SI*2), Y0, Y4
-	VPMULHW   (CX)(SI*2), Y1, Y5
-	VPADDW    Y4, Y5, Y4
-	VPMULHRSW Y2, Y4, Y4
-	VPACKUSWB Y3, Y4, Y3
-	VPERMQ    $0xd8, Y3, Y3
-	VMOVDQU   Y3, (DX)(SI*1)
-	ADDQ      $0x20, SI
-	CMPQ      SI, BX
-	JL        vector
-	VZEROUPPER
-	RET
-
-DATA shiftBy2<>+0(SB)/8, $0x2000200020002000
-DATA shiftBy2<>+8(SB)/8, $0x2000200020002000
-DATA shiftBy2<>+16(SB)/8, $0x2000200020002000
-DATA shiftBy2<>+24(SB)/8, $0x2000200020002000
-GLOBL shiftBy2<>(SB), RODATA|NOPTR, $32
-
-// func widenDownAVX2(dst []uint16, upper []byte, lower []byte, weights [2]int16)
-// Requires: AVX, AVX2
-TEXT ·widenDownAVX2(SB), NOSPLIT, $0-76
-	MOVQ         upper_base+24(FP), AX
-	MOVQ         lower_base+48(FP), CX
-	MOVWLSX      weights_0+72(FP), DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	MOVWLSX      weights_1+74(FP), DX
-	VMOVD        DX, X1
-	VPBROADCASTW X1, Y1
-	VPUNPCKLWD   Y1, Y0, Y0
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         dst_len+8(FP), BX
-	XORQ         SI, SI
-
-vector:
-	VPMOVZXBW  (AX)(SI*1), Y1
-	VPMOVZXBW  (CX)(SI*1), Y2
-	VPUNPCKLWD Y2, Y1, Y3
-	VPUNPCKHWD Y2, Y1, Y1
-	VPMADDWD   Y0, Y3, Y2
-	VPSRLD     $0x04, Y2, Y2
-	VPMADDWD   Y0, Y1, Y1
-	VPSRLD     $0x04, Y1, Y1
-	VPACKSSDW  Y1, Y2, Y1
-	VMOVDQU    Y1, (DX)(SI*2)
-	VPMOVZXBW  16(AX)(SI*1), Y1
-	VPMOVZXBW  16(CX)(SI*1), Y2
-	VPUNPCKLWD Y2, Y1, Y3
-	VPUNPCKHWD Y2, Y1, Y1
-	VPMADDWD   Y0, Y3, Y2
-	VPSRLD     $0x04, Y2, Y2
-	VPMADDWD   Y0, Y1, Y1
-	VPSRLD     $0x04, Y1, Y1
-	VPACKSSDW  Y1, Y2, Y1
-	VMOVDQU    Y1, 32(DX)(SI*2)
-	ADDQ       $0x20, SI
-	CMPQ       SI, BX
+	VMOVDQU    32(AX)(R8*2), Y4
+	VMOVDQU    32(CX)(R8*2), Y5
+	VMOVDQU    32(DX)(R8*2), Y6
+	VMOVDQU    32(BX)(R8*2), Y7
+	VPMADDUBSW Y6, Y4, Y8
+	VPMADDUBSW Y7, Y4, Y4
+	VPSRLW     $0x04, Y4, Y4
+	VPADDW     Y8, Y4, Y4
+	VPMULHW    Y0, Y4, Y4
+	VPMADDUBSW Y6, Y5, Y6
+	VPMADDUBSW Y7, Y5, Y5
+	VPSRLW     $0x04, Y5, Y5
+	VPADDW     Y6, Y5, Y5
+	VPMULHW    Y1, Y5, Y5
+	VPADDW     Y4, Y5, Y4
+	VPMULHRSW  Y2, Y4, Y4
+	VMOVDQU    (AX)(R8*2), Y5
+	VMOVDQU    (CX)(R8*2), Y6
+	VMOVDQU    (DX)(R8*2), Y7
+	VMOVDQU    (BX)(R8*2), Y8
+	VPMADDUBSW Y7, Y5, Y9
+	VPMADDUBSW Y8, Y5, Y5
+	VPSRLW     $0x04, Y5, Y5
+	VPADDW     Y9, Y5, Y5
+	VPMULHW    Y0, Y5, Y5
+	VPMADDUBSW Y7, Y6, Y7
+	VPMADDUBSW Y8, Y6, Y6
+	VPSRLW     $0x04, Y6, Y6
+	VPADDW     Y7, Y6, Y6
+	VPMULHW    Y1, Y6, Y6
+	VPADDW     Y5, Y6, Y5
+	VPMULHRSW  Y2, Y5, Y5
+	VPACKUSWB  Y4, Y5, Y4
+	VPERMD     Y4, Y3, Y4
+	VMOVDQU    Y4, (SI)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, DI
 	JL         vector
 	VZEROUPPER
 	RET
 
-// func narrowAcrossAVX2(dst []byte, src []uint16, across []uint64)
-// Requires: AVX, AVX2
-TEXT ·narrowAcrossAVX2(SB), NOSPLIT, $0-72
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	VMOVDQU leftWeights<>+0(SB), Y0
-	VMOVDQU rightWeights<>+0(SB), Y1
-	VMOVDQU shiftBy2<>+0(SB), Y2
-	VMOVDQU dropFourthBytes<>+0(SB), Y3
-	MOVQ    across_base+48(FP), DX
-	MOVQ    across_len+56(FP), BX
+DATA shiftBy2x32<>+0(SB)/8, $0x2000200020002000
+DATA shiftBy2x32<>+8(SB)/8, $0x2000200020002000
+DATA shiftBy2x32<>+16(SB)/8, $0x2000200020002000
+DATA shiftBy2x32<>+24(SB)/8, $0x2000200020002000
+GLOBL shiftBy2x32<>(SB), RODATA|NOPTR, $32
 
-taps:
-	MOVLQSX      (DX), SI
-	LEAQ         (SI)(SI*2), SI
-	MOVLQSX      8(DX), DI
-	LEAQ         (DI)(DI*2), DI
-	MOVLQSX      16(DX), R8
-	LEAQ         (R8)(R8*2), R8
-	MOVLQSX      24(DX), R9
-	LEAQ         (R9)(R9*2), R9
-	VMOVDQU      (DX), Y4
-	VPBROADCASTQ 6(CX)(SI*2), Y5
-	VPBROADCASTQ 6(CX)(DI*2), Y6
-	VPBLENDD     $0x0c, Y6, Y5, Y5
-	VPBROADCASTQ 6(CX)(R8*2), Y6
-	VPBLENDD     $0x30, Y6, Y5, Y5
-	VPBROADCASTQ 6(CX)(R9*2), Y6
-	VPBLENDD     $0xc0, Y6, Y5, Y5
-	VPBROADCASTQ 12(CX)(SI*2), Y6
-	VPBROADCASTQ 12(CX)(DI*2), Y7
-	VPBLENDD     $0x0c, Y7, Y6, Y6
-	VPBROADCASTQ 12(CX)(R8*2), Y7
-	VPBLENDD     $0x30, Y7, Y6, Y6
-	VPBROADCASTQ 12(CX)(R9*2), Y7
-	VPBLENDD     $0xc0, Y7, Y6, Y6
-	VPSHUFB      Y0, Y4, Y7
-	VPSHUFB      Y1, Y4, Y4
-	VPMULHW      Y5, Y7, Y5
-	VPMULHW      Y6, Y4, Y4
-	VPADDW       Y5, Y4, Y4
-	VPMULHRSW    Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPACKUSWB    X5, X4, X5
-	VPSHUFB      X3, X5, X5
-	VMOVDQU      X5, (AX)
-	ADDQ         $0x0c, AX
-	ADDQ         $0x20, DX
-	SUBQ         $0x00000004, BX
-	JG           taps
+DATA unzipQuadwords32<>+0(SB)/8, $0x0101010100000000
+DATA unzipQuadwords32<>+8(SB)/8, $0x0505050504040404
+DATA unzipQuadwords32<>+16(SB)/8, $0x0303030302020202
+DATA unzipQuadwords32<>+24(SB)/8, $0x0707070706060606
+GLOBL unzipQuadwords32<>(SB), RODATA|NOPTR, $32
+
+// func interpolateTransposedAVX2(dst []byte, upper []byte, lower []byte, first []uint16, second []uint16, row [2]uint16)
+// Requires: AVX, AVX2
+TEXT ·interpolateTransposedAVX2(SB), NOSPLIT, $0-124
+	MOVQ         upper_base+24(FP), AX
+	MOVQ         lower_base+48(FP), CX
+	MOVQ         first_base+72(FP), DX
+	MOVQ         second_base+96(FP), BX
+	MOVWLZX      row_0+120(FP), SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	MOVWLZX      row_1+122(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTW X1, Y1
+	VMOVDQU      shiftBy2x32<>+0(SB), Y2
+	VMOVDQU      unzipBytes32<>+0(SB), Y3
+	VMOVDQU      unzipQuadwords32<>+0(SB), Y4
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+
+vector:
+	VMOVDQU    32(AX)(R8*2), Y5
+	VMOVDQU    32(CX)(R8*2), Y6
+	VMOVDQU    32(DX)(R8*2), Y7
+	VMOVDQU    32(BX)(R8*2), Y8
+	VPSHUFB    Y3, Y5, Y5
+	VPSHUFB    Y3, Y6, Y6
+	VPUNPCKLBW Y6, Y5, Y9
+	VPUNPCKHBW Y6, Y5, Y5
+	VPMADDUBSW Y0, Y9, Y6
+	VPMADDUBSW Y1, Y9, Y9
+	VPSRLW     $0x04, Y9, Y9
+	VPADDW     Y6, Y9, Y6
+	VPMULHW    Y7, Y6, Y6
+	VPMADDUBSW Y0, Y5, Y7
+	VPMADDUBSW Y1, Y5, Y5
+	VPSRLW     $0x04, Y5, Y5
+	VPADDW     Y7, Y5, Y5
+	VPMULHW    Y8, Y5, Y5
+	VPADDW     Y6, Y5, Y5
+	VPMULHRSW  Y2, Y5, Y5
+	VMOVDQU    (AX)(R8*2), Y6
+	VMOVDQU    (CX)(R8*2), Y7
+	VMOVDQU    (DX)(R8*2), Y8
+	VMOVDQU    (BX)(R8*2), Y9
+	VPSHUFB    Y3, Y6, Y6
+	VPSHUFB    Y3, Y7, Y7
+	VPUNPCKLBW Y7, Y6, Y10
+	VPUNPCKHBW Y7, Y6, Y6
+	VPMADDUBSW Y0, Y10, Y7
+	VPMADDUBSW Y1, Y10, Y10
+	VPSRLW     $0x04, Y10, Y10
+	VPADDW     Y7, Y10, Y7
+	VPMULHW    Y8, Y7, Y7
+	VPMADDUBSW Y0, Y6, Y8
+	VPMADDUBSW Y1, Y6, Y6
+	VPSRLW     $0x04, Y6, Y6
+	VPADDW     Y8, Y6, Y6
+	VPMULHW    Y9, Y6, Y6
+	VPADDW     Y7, Y6, Y6
+	VPMULHRSW  Y2, Y6, Y6
+	VPACKUSWB  Y5, Y6, Y5
+	VPERMD     Y5, Y4, Y5
+	VMOVDQU    Y5, (SI)(R8*1)
+	ADDQ       $0x20, R8
+	CMPQ       R8, DI
+	JL         vector
 	VZEROUPPER
 	RET
 
-DATA leftWeights<>+0(SB)/8, $0x8080050405040504
-DATA leftWeights<>+8(SB)/8, $0x80800d0c0d0c0d0c
-DATA leftWeights<>+16(SB)/8, $0x8080050405040504
-DATA leftWeights<>+24(SB)/8, $0x80800d0c0d0c0d0c
-GLOBL leftWeights<>(SB), RODATA|NOPTR, $32
+DATA unzipBytes32<>+0(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes32<>+8(SB)/8, $0x0f0d0b0907050301
+DATA unzipBytes32<>+16(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes32<>+24(SB)/8, $0x0f0d0b0907050301
+GLOBL unzipBytes32<>(SB), RODATA|NOPTR, $32
 
-DATA rightWeights<>+0(SB)/8, $0x8080070607060706
-DATA rightWeights<>+8(SB)/8, $0x80800f0e0f0e0f0e
-DATA rightWeights<>+16(SB)/8, $0x8080070607060706
-DATA rightWeights<>+24(SB)/8, $0x80800f0e0f0e0f0e
-GLOBL rightWeights<>(SB), RODATA|NOPTR, $32
+// func interleaveAVX2(packed []byte, red []byte, green []byte, blue []byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·interleaveAVX2(SB), NOSPLIT, $0-96
+	VMOVDQU interleave0x32<>+0(SB), Y0
+	VMOVDQU interleave1x32<>+0(SB), Y1
+	VMOVDQU interleave2x32<>+0(SB), Y2
+	VMOVDQU interleave3x32<>+0(SB), Y3
+	VMOVDQU interleave4x32<>+0(SB), Y4
+	VMOVDQU interleave5x32<>+0(SB), Y5
+	VMOVDQU interleave6x32<>+0(SB), Y6
+	VMOVDQU interleave7x32<>+0(SB), Y7
+	VMOVDQU interleave8x32<>+0(SB), Y8
+	MOVQ    packed_base+0(FP), AX
+	MOVQ    red_base+24(FP), CX
+	MOVQ    green_base+48(FP), DX
+	MOVQ    blue_base+72(FP), BX
+	MOVQ    red_len+32(FP), SI
+	XORQ    DI, DI
+	SUBQ    $0x20, SI
 
-DATA dropFourthBytes<>+0(SB)/8, $0x0908060504020100
-DATA dropFourthBytes<>+8(SB)/8, $0x808080800e0d0c0a
-DATA dropFourthBytes<>+16(SB)/8, $0x0908060504020100
-DATA dropFourthBytes<>+24(SB)/8, $0x808080800e0d0c0a
-GLOBL dropFourthBytes<>(SB), RODATA|NOPTR, $32
+block:
+	LEAQ         (DI)(DI*2), R8
+	VMOVDQU      (CX)(DI*1), Y9
+	VMOVDQU      (DX)(DI*1), Y10
+	VMOVDQU      (BX)(DI*1), Y11
+	VPSHUFB      Y0, Y9, Y12
+	VPSHUFB      Y1, Y10, Y13
+	VPOR         Y13, Y12, Y12
+	VPSHUFB      Y2, Y11, Y13
+	VPOR         Y13, Y12, Y12
+	VMOVDQU      X12, (AX)(R8*1)
+	VEXTRACTI128 $0x01, Y12, 48(AX)(R8*1)
+	VPSHUFB      Y3, Y9, Y12
+	VPSHUFB      Y4, Y10, Y13
+	VPOR         Y13, Y12, Y12
+	VPSHUFB      Y5, Y11, Y13
+	VPOR         Y13, Y12, Y12
+	VMOVDQU      X12, 16(AX)(R8*1)
+	VEXTRACTI128 $0x01, Y12, 64(AX)(R8*1)
+	VPSHUFB      Y6, Y9, Y9
+	VPSHUFB      Y7, Y10, Y10
+	VPOR         Y10, Y9, Y9
+	VPSHUFB      Y8, Y11, Y10
+	VPOR         Y10, Y9, Y9
+	VMOVDQU      X9, 32(AX)(R8*1)
+	VEXTRACTI128 $0x01, Y9, 80(AX)(R8*1)
+	CMPQ         DI, SI
+	JGE          done
+	ADDQ         $0x20, DI
+	CMPQ         DI, SI
+	CMOVQGT      SI, DI
+	JMP          block
 
-// func turnPixelsAVX2(dst []byte, dstStride int, src []byte, srcStride int, width int, height int)
+done:
+	VZEROUPPER
+	RET
+
+DATA interleave0x32<>+0(SB)/8, $0x8002808001808000
+DATA interleave0x32<>+8(SB)/8, $0x0580800480800380
+DATA interleave0x32<>+16(SB)/8, $0x8002808001808000
+DATA interleave0x32<>+24(SB)/8, $0x0580800480800380
+GLOBL interleave0x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave1x32<>+0(SB)/8, $0x0280800180800080
+DATA interleave1x32<>+8(SB)/8, $0x8080048080038080
+DATA interleave1x32<>+16(SB)/8, $0x0280800180800080
+DATA interleave1x32<>+24(SB)/8, $0x8080048080038080
+GLOBL interleave1x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave2x32<>+0(SB)/8, $0x8080018080008080
+DATA interleave2x32<>+8(SB)/8, $0x8004808003808002
+DATA interleave2x32<>+16(SB)/8, $0x8080018080008080
+DATA interleave2x32<>+24(SB)/8, $0x8004808003808002
+GLOBL interleave2x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave3x32<>+0(SB)/8, $0x8080078080068080
+DATA interleave3x32<>+8(SB)/8, $0x800a808009808008
+DATA interleave3x32<>+16(SB)/8, $0x8080078080068080
+DATA interleave3x32<>+24(SB)/8, $0x800a808009808008
+GLOBL interleave3x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave4x32<>+0(SB)/8, $0x8007808006808005
+DATA interleave4x32<>+8(SB)/8, $0x0a80800980800880
+DATA interleave4x32<>+16(SB)/8, $0x8007808006808005
+DATA interleave4x32<>+24(SB)/8, $0x0a80800980800880
+GLOBL interleave4x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave5x32<>+0(SB)/8, $0x0780800680800580
+DATA interleave5x32<>+8(SB)/8, $0x8080098080088080
+DATA interleave5x32<>+16(SB)/8, $0x0780800680800580
+DATA interleave5x32<>+24(SB)/8, $0x8080098080088080
+GLOBL interleave5x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave6x32<>+0(SB)/8, $0x0d80800c80800b80
+DATA interleave6x32<>+8(SB)/8, $0x80800f80800e8080
+DATA interleave6x32<>+16(SB)/8, $0x0d80800c80800b80
+DATA interleave6x32<>+24(SB)/8, $0x80800f80800e8080
+GLOBL interleave6x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave7x32<>+0(SB)/8, $0x80800c80800b8080
+DATA interleave7x32<>+8(SB)/8, $0x800f80800e80800d
+DATA interleave7x32<>+16(SB)/8, $0x80800c80800b8080
+DATA interleave7x32<>+24(SB)/8, $0x800f80800e80800d
+GLOBL interleave7x32<>(SB), RODATA|NOPTR, $32
+
+DATA interleave8x32<>+0(SB)/8, $0x800c80800b80800a
+DATA interleave8x32<>+8(SB)/8, $0x0f80800e80800d80
+DATA interleave8x32<>+16(SB)/8, $0x800c80800b80800a
+DATA interleave8x32<>+24(SB)/8, $0x0f80800e80800d80
+GLOBL interleave8x32<>(SB), RODATA|NOPTR, $32
+
+// func deinterleaveAVX2(packed []byte, red []byte, green []byte, blue []byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·deinterleaveAVX2(SB), NOSPLIT, $0-96
+	VMOVDQU deinterleave0x32<>+0(SB), Y0
+	VMOVDQU deinterleave1x32<>+0(SB), Y1
+	VMOVDQU deinterleave2x32<>+0(SB), Y2
+	VMOVDQU deinterleave3x32<>+0(SB), Y3
+	VMOVDQU deinterleave4x32<>+0(SB), Y4
+	VMOVDQU deinterleave5x32<>+0(SB), Y5
+	VMOVDQU deinterleave6x32<>+0(SB), Y6
+	VMOVDQU deinterleave7x32<>+0(SB), Y7
+	VMOVDQU deinterleave8x32<>+0(SB), Y8
+	MOVQ    packed_base+0(FP), AX
+	MOVQ    red_base+24(FP), CX
+	MOVQ    green_base+48(FP), DX
+	MOVQ    blue_base+72(FP), BX
+	MOVQ    red_len+32(FP), SI
+	XORQ    DI, DI
+	SUBQ    $0x20, SI
+
+block:
+	LEAQ           (DI)(DI*2), R8
+	VBROADCASTI128 (AX)(R8*1), Y9
+	VINSERTI128    $0x01, 48(AX)(R8*1), Y9, Y9
+	VBROADCASTI128 16(AX)(R8*1), Y10
+	VINSERTI128    $0x01, 64(AX)(R8*1), Y10, Y10
+	VBROADCASTI128 32(AX)(R8*1), Y11
+	VINSERTI128    $0x01, 80(AX)(R8*1), Y11, Y11
+	VPSHUFB        Y0, Y9, Y12
+	VPSHUFB        Y1, Y10, Y13
+	VPOR           Y13, Y12, Y12
+	VPSHUFB        Y2, Y11, Y13
+	VPOR           Y13, Y12, Y12
+	VMOVDQU        Y12, (CX)(DI*1)
+	VPSHUFB        Y3, Y9, Y12
+	VPSHUFB        Y4, Y10, Y13
+	VPOR           Y13, Y12, Y12
+	VPSHUFB        Y5, Y11, Y13
+	VPOR           Y13, Y12, Y12
+	VMOVDQU        Y12, (DX)(DI*1)
+	VPSHUFB        Y6, Y9, Y9
+	VPSHUFB        Y7, Y10, Y10
+	VPOR           Y10, Y9, Y9
+	VPSHUFB        Y8, Y11, Y10
+	VPOR           Y10, Y9, Y9
+	VMOVDQU        Y9, (BX)(DI*1)
+	CMPQ           DI, SI
+	JGE            done
+	ADDQ           $0x20, DI
+	CMPQ           DI, SI
+	CMOVQGT        SI, DI
+	JMP            block
+
+done:
+	VZEROUPPER
+	RET
+
+DATA deinterleave0x32<>+0(SB)/8, $0x80800f0c09060300
+DATA deinterleave0x32<>+8(SB)/8, $0x8080808080808080
+DATA deinterleave0x32<>+16(SB)/8, $0x80800f0c09060300
+DATA deinterleave0x32<>+24(SB)/8, $0x8080808080808080
+GLOBL deinterleave0x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave1x32<>+0(SB)/8, $0x0502808080808080
+DATA deinterleave1x32<>+8(SB)/8, $0x80808080800e0b08
+DATA deinterleave1x32<>+16(SB)/8, $0x0502808080808080
+DATA deinterleave1x32<>+24(SB)/8, $0x80808080800e0b08
+GLOBL deinterleave1x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave2x32<>+0(SB)/8, $0x8080808080808080
+DATA deinterleave2x32<>+8(SB)/8, $0x0d0a070401808080
+DATA deinterleave2x32<>+16(SB)/8, $0x8080808080808080
+DATA deinterleave2x32<>+24(SB)/8, $0x0d0a070401808080
+GLOBL deinterleave2x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave3x32<>+0(SB)/8, $0x8080800d0a070401
+DATA deinterleave3x32<>+8(SB)/8, $0x8080808080808080
+DATA deinterleave3x32<>+16(SB)/8, $0x8080800d0a070401
+DATA deinterleave3x32<>+24(SB)/8, $0x8080808080808080
+GLOBL deinterleave3x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave4x32<>+0(SB)/8, $0x0603008080808080
+DATA deinterleave4x32<>+8(SB)/8, $0x80808080800f0c09
+DATA deinterleave4x32<>+16(SB)/8, $0x0603008080808080
+DATA deinterleave4x32<>+24(SB)/8, $0x80808080800f0c09
+GLOBL deinterleave4x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave5x32<>+0(SB)/8, $0x8080808080808080
+DATA deinterleave5x32<>+8(SB)/8, $0x0e0b080502808080
+DATA deinterleave5x32<>+16(SB)/8, $0x8080808080808080
+DATA deinterleave5x32<>+24(SB)/8, $0x0e0b080502808080
+GLOBL deinterleave5x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave6x32<>+0(SB)/8, $0x8080800e0b080502
+DATA deinterleave6x32<>+8(SB)/8, $0x8080808080808080
+DATA deinterleave6x32<>+16(SB)/8, $0x8080800e0b080502
+DATA deinterleave6x32<>+24(SB)/8, $0x8080808080808080
+GLOBL deinterleave6x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave7x32<>+0(SB)/8, $0x0704018080808080
+DATA deinterleave7x32<>+8(SB)/8, $0x8080808080800d0a
+DATA deinterleave7x32<>+16(SB)/8, $0x0704018080808080
+DATA deinterleave7x32<>+24(SB)/8, $0x8080808080800d0a
+GLOBL deinterleave7x32<>(SB), RODATA|NOPTR, $32
+
+DATA deinterleave8x32<>+0(SB)/8, $0x8080808080808080
+DATA deinterleave8x32<>+8(SB)/8, $0x0f0c090603008080
+DATA deinterleave8x32<>+16(SB)/8, $0x8080808080808080
+DATA deinterleave8x32<>+24(SB)/8, $0x0f0c090603008080
+GLOBL deinterleave8x32<>(SB), RODATA|NOPTR, $32
+
+// func normalise32AVX2(dst []byte, levels []byte, terms *byte)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·normalise32AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         terms+48(FP), DX
+	VMOVDQU      (DX), Y0
+	VMOVDQU      192(DX), Y1
+	VMOVDQU      384(DX), Y2
+	VMOVDQU      32(DX), Y3
+	VMOVDQU      224(DX), Y4
+	VMOVDQU      416(DX), Y5
+	VMOVDQU      64(DX), Y6
+	VMOVDQU      256(DX), Y7
+	VMOVDQU      448(DX), Y8
+	VBROADCASTSS 576(DX), Y9
+	VBROADCASTSS 580(DX), Y10
+	MOVQ         levels_len+32(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x18, DX
+
+block:
+	VPMOVZXBD   (CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y0, Y12, Y11
+	VMULPS      Y2, Y11, Y12
+	VFMADD231PS Y1, Y11, Y12
+	VMOVUPS     Y12, (AX)(BX*4)
+	VPMOVZXBD   8(CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y3, Y12, Y11
+	VMULPS      Y5, Y11, Y12
+	VFMADD231PS Y4, Y11, Y12
+	VMOVUPS     Y12, 32(AX)(BX*4)
+	VPMOVZXBD   16(CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y6, Y12, Y11
+	VMULPS      Y8, Y11, Y12
+	VFMADD231PS Y7, Y11, Y12
+	VMOVUPS     Y12, 64(AX)(BX*4)
+	CMPQ        BX, DX
+	JGE         done
+	ADDQ        $0x18, BX
+	CMPQ        BX, DX
+	CMOVQGT     DX, BX
+	JMP         block
+
+done:
+	VZEROUPPER
+	RET
+
+// func normalise16AVX2(dst []byte, levels []byte, terms *byte)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
+TEXT ·normalise16AVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         terms+48(FP), DX
+	VMOVDQU      (DX), Y0
+	VMOVDQU      192(DX), Y1
+	VMOVDQU      384(DX), Y2
+	VMOVDQU      32(DX), Y3
+	VMOVDQU      224(DX), Y4
+	VMOVDQU      416(DX), Y5
+	VMOVDQU      64(DX), Y6
+	VMOVDQU      256(DX), Y7
+	VMOVDQU      448(DX), Y8
+	VBROADCASTSS 576(DX), Y9
+	VBROADCASTSS 580(DX), Y10
+	MOVQ         levels_len+32(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x18, DX
+
+block:
+	VPMOVZXBD   (CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y0, Y12, Y11
+	VMULPS      Y2, Y11, Y12
+	VFMADD231PS Y1, Y11, Y12
+	VCVTPS2PH   $0x00, Y12, (AX)(BX*2)
+	VPMOVZXBD   8(CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y3, Y12, Y11
+	VMULPS      Y5, Y11, Y12
+	VFMADD231PS Y4, Y11, Y12
+	VCVTPS2PH   $0x00, Y12, 16(AX)(BX*2)
+	VPMOVZXBD   16(CX)(BX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y10, Y11, Y12
+	VFMADD231PS Y9, Y11, Y12
+	VSUBPS      Y6, Y12, Y11
+	VMULPS      Y8, Y11, Y12
+	VFMADD231PS Y7, Y11, Y12
+	VCVTPS2PH   $0x00, Y12, 32(AX)(BX*2)
+	CMPQ        BX, DX
+	JGE         done
+	ADDQ        $0x18, BX
+	CMPQ        BX, DX
+	CMOVQGT     DX, BX
+	JMP         block
+
+done:
+	VZEROUPPER
+	RET
+
+// func convolveVerticalAVX512(dst []byte, rows [][]byte, offset int, pairs []uint64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
+TEXT ·convolveVerticalAVX512(SB), NOSPLIT, $0-80
+	VMOVDQU64 shiftBy6x64<>+0(SB), Z0
+	VMOVDQU64 evenPairs64<>+0(SB), Z1
+	VMOVDQU64 oddPairs64<>+0(SB), Z2
+	MOVL      $0xaaaaaaaa, AX
+	KMOVD     AX, K1
+	MOVQ      offset+48(FP), AX
+	MOVQ      dst_base+0(FP), CX
+	MOVQ      dst_len+8(FP), DX
+	XORQ      BX, BX
+
+vector:
+	MOVQ         rows_base+24(FP), SI
+	MOVQ         pairs_base+56(FP), DI
+	MOVQ         pairs_len+64(FP), R8
+	VPBROADCASTD (DI), Z7
+	VPBROADCASTD 4(DI), Z8
+	MOVQ         (SI), R9
+	VMOVDQU64    (R9)(AX*1), Z6
+	MOVQ         24(SI), R9
+	VMOVDQU64    (R9)(AX*1), Z9
+	VPUNPCKLBW   Z9, Z6, Z5
+	VPSHUFB      Z1, Z5, Z3
+	VPMADDWD     Z7, Z3, Z3
+	VPSHUFB      Z2, Z5, Z4
+	VPMADDWD     Z7, Z4, Z4
+	VPMADDUBSW   Z8, Z5, Z5
+	VPUNPCKHBW   Z9, Z6, Z9
+	VPSHUFB      Z1, Z9, Z6
+	VPMADDWD     Z7, Z6, Z6
+	VPSHUFB      Z2, Z9, Z10
+	VPMADDWD     Z7, Z10, Z7
+	VPMADDUBSW   Z8, Z9, Z8
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	DECQ         R8
+	JZ           summed
+
+pair:
+	VPBROADCASTD (DI), Z9
+	VPBROADCASTD 4(DI), Z10
+	MOVQ         (SI), R9
+	VMOVDQU64    (R9)(AX*1), Z11
+	MOVQ         24(SI), R9
+	VMOVDQU64    (R9)(AX*1), Z12
+	VPUNPCKLBW   Z12, Z11, Z13
+	VPSHUFB      Z1, Z13, Z14
+	VPDPWSSD     Z9, Z14, Z3
+	VPSHUFB      Z2, Z13, Z14
+	VPDPWSSD     Z9, Z14, Z4
+	VPMADDUBSW   Z10, Z13, Z13
+	VPADDW       Z13, Z5, Z5
+	VPUNPCKHBW   Z12, Z11, Z11
+	VPSHUFB      Z1, Z11, Z12
+	VPDPWSSD     Z9, Z12, Z6
+	VPSHUFB      Z2, Z11, Z12
+	VPDPWSSD     Z9, Z12, Z7
+	VPMADDUBSW   Z10, Z11, Z9
+	VPADDW       Z9, Z8, Z8
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x00000001, R8
+	JG           pair
+
+summed:
+	VPSRLD    $0x10, Z6, Z6
+	VPBLENDMW Z7, Z6, K1, Z6
+	VPADDW    Z8, Z6, Z6
+	VPMULHRSW Z0, Z6, Z6
+	VPSRLD    $0x10, Z3, Z3
+	VPBLENDMW Z4, Z3, K1, Z3
+	VPADDW    Z5, Z3, Z3
+	VPMULHRSW Z0, Z3, Z3
+	VPACKUSWB Z6, Z3, Z3
+	VMOVDQU64 Z3, (CX)(BX*1)
+	ADDQ      $0x40, AX
+	ADDQ      $0x40, BX
+	CMPQ      BX, DX
+	JL        vector
+	VZEROUPPER
+	RET
+
+DATA shiftBy6x64<>+0(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+8(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+16(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+24(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+32(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+40(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+48(SB)/8, $0x0200020002000200
+DATA shiftBy6x64<>+56(SB)/8, $0x0200020002000200
+GLOBL shiftBy6x64<>(SB), RODATA|NOPTR, $64
+
+DATA evenPairs64<>+0(SB)/8, $0x8005800480018000
+DATA evenPairs64<>+8(SB)/8, $0x800d800c80098008
+DATA evenPairs64<>+16(SB)/8, $0x8005800480018000
+DATA evenPairs64<>+24(SB)/8, $0x800d800c80098008
+DATA evenPairs64<>+32(SB)/8, $0x8005800480018000
+DATA evenPairs64<>+40(SB)/8, $0x800d800c80098008
+DATA evenPairs64<>+48(SB)/8, $0x8005800480018000
+DATA evenPairs64<>+56(SB)/8, $0x800d800c80098008
+GLOBL evenPairs64<>(SB), RODATA|NOPTR, $64
+
+DATA oddPairs64<>+0(SB)/8, $0x8007800680038002
+DATA oddPairs64<>+8(SB)/8, $0x800f800e800b800a
+DATA oddPairs64<>+16(SB)/8, $0x8007800680038002
+DATA oddPairs64<>+24(SB)/8, $0x800f800e800b800a
+DATA oddPairs64<>+32(SB)/8, $0x8007800680038002
+DATA oddPairs64<>+40(SB)/8, $0x800f800e800b800a
+DATA oddPairs64<>+48(SB)/8, $0x8007800680038002
+DATA oddPairs64<>+56(SB)/8, $0x800f800e800b800a
+GLOBL oddPairs64<>(SB), RODATA|NOPTR, $64
+
+// func pairColumnsAVX512(dst []byte, src []byte, stride int, n int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·pairColumnsAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ stride+48(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (BX)(DX*2), SI
+	LEAQ (SI)(DX*2), DI
+	LEAQ (CX)(DX*8), R8
+	LEAQ (R8)(DX*8), R9
+	LEAQ (R9)(DX*8), R10
+	MOVQ n+56(FP), R11
+
+columns:
+	VBROADCASTI32X4 (CX), Z0
+	VINSERTI32X4    $0x01, (R8), Z0, Z0
+	VINSERTI32X4    $0x02, (R9), Z0, Z0
+	VINSERTI32X4    $0x03, (R10), Z0, Z0
+	VBROADCASTI32X4 (CX)(DX*1), Z1
+	VINSERTI32X4    $0x01, (R8)(DX*1), Z1, Z1
+	VINSERTI32X4    $0x02, (R9)(DX*1), Z1, Z1
+	VINSERTI32X4    $0x03, (R10)(DX*1), Z1, Z1
+	VBROADCASTI32X4 (CX)(DX*2), Z2
+	VINSERTI32X4    $0x01, (R8)(DX*2), Z2, Z2
+	VINSERTI32X4    $0x02, (R9)(DX*2), Z2, Z2
+	VINSERTI32X4    $0x03, (R10)(DX*2), Z2, Z2
+	VBROADCASTI32X4 (CX)(BX*1), Z3
+	VINSERTI32X4    $0x01, (R8)(BX*1), Z3, Z3
+	VINSERTI32X4    $0x02, (R9)(BX*1), Z3, Z3
+	VINSERTI32X4    $0x03, (R10)(BX*1), Z3, Z3
+	VBROADCASTI32X4 (CX)(DX*4), Z4
+	VINSERTI32X4    $0x01, (R8)(DX*4), Z4, Z4
+	VINSERTI32X4    $0x02, (R9)(DX*4), Z4, Z4
+	VINSERTI32X4    $0x03, (R10)(DX*4), Z4, Z4
+	VBROADCASTI32X4 (CX)(SI*1), Z5
+	VINSERTI32X4    $0x01, (R8)(SI*1), Z5, Z5
+	VINSERTI32X4    $0x02, (R9)(SI*1), Z5, Z5
+	VINSERTI32X4    $0x03, (R10)(SI*1), Z5, Z5
+	VBROADCASTI32X4 (CX)(BX*2), Z6
+	VINSERTI32X4    $0x01, (R8)(BX*2), Z6, Z6
+	VINSERTI32X4    $0x02, (R9)(BX*2), Z6, Z6
+	VINSERTI32X4    $0x03, (R10)(BX*2), Z6, Z6
+	VBROADCASTI32X4 (CX)(DI*1), Z7
+	VINSERTI32X4    $0x01, (R8)(DI*1), Z7, Z7
+	VINSERTI32X4    $0x02, (R9)(DI*1), Z7, Z7
+	VINSERTI32X4    $0x03, (R10)(DI*1), Z7, Z7
+	VPUNPCKLWD      Z1, Z0, Z8
+	VPUNPCKLWD      Z3, Z2, Z9
+	VPUNPCKLWD      Z5, Z4, Z10
+	VPUNPCKLWD      Z7, Z6, Z11
+	VPUNPCKLDQ      Z9, Z8, Z12
+	VPUNPCKLDQ      Z11, Z10, Z13
+	VPUNPCKLQDQ     Z13, Z12, Z14
+	VPUNPCKHQDQ     Z13, Z12, Z12
+	VPUNPCKHDQ      Z9, Z8, Z8
+	VPUNPCKHDQ      Z11, Z10, Z9
+	VPUNPCKLQDQ     Z9, Z8, Z10
+	VPUNPCKHQDQ     Z9, Z8, Z8
+	VPUNPCKHWD      Z1, Z0, Z0
+	VPUNPCKHWD      Z3, Z2, Z1
+	VPUNPCKHWD      Z5, Z4, Z2
+	VPUNPCKHWD      Z7, Z6, Z3
+	VPUNPCKLDQ      Z1, Z0, Z4
+	VPUNPCKLDQ      Z3, Z2, Z5
+	VPUNPCKLQDQ     Z5, Z4, Z6
+	VPUNPCKHQDQ     Z5, Z4, Z4
+	VPUNPCKHDQ      Z1, Z0, Z0
+	VPUNPCKHDQ      Z3, Z2, Z1
+	VPUNPCKLQDQ     Z1, Z0, Z2
+	VPUNPCKHQDQ     Z1, Z0, Z0
+	VMOVDQU64       Z14, (AX)
+	VMOVDQU64       Z12, 192(AX)
+	VMOVDQU64       Z10, 384(AX)
+	VMOVDQU64       Z8, 576(AX)
+	VMOVDQU64       Z6, 768(AX)
+	VMOVDQU64       Z4, 960(AX)
+	VMOVDQU64       Z2, 1152(AX)
+	VMOVDQU64       Z0, 1344(AX)
+	ADDQ            $0x10, CX
+	ADDQ            $0x10, R8
+	ADDQ            $0x10, R9
+	ADDQ            $0x10, R10
+	ADDQ            $0x00000600, AX
+	SUBQ            $0x00000010, R11
+	JG              columns
+	VZEROUPPER
+	RET
+
+// func convolveColumnsAVX512(dst []byte, columns []byte, spans [][3]int32, pairs []uint64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
+TEXT ·convolveColumnsAVX512(SB), NOSPLIT, $0-96
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      columns_base+24(FP), CX
+	MOVQ      spans_base+48(FP), DX
+	MOVQ      pairs_base+72(FP), BX
+	MOVLQSX   (DX), SI
+	IMUL3Q    $0x60, SI, SI
+	SUBQ      SI, CX
+	MOVLQSX   4(DX), SI
+	LEAQ      (BX)(SI*8), BX
+	VMOVDQU64 shiftBy6x64<>+0(SB), Z0
+	VMOVDQU64 evenPairs64<>+0(SB), Z1
+	VMOVDQU64 oddPairs64<>+0(SB), Z2
+	MOVL      $0xaaaaaaaa, SI
+	KMOVD     SI, K1
+	MOVQ      spans_len+56(FP), SI
+
+span:
+	MOVLQSX      (DX), DI
+	IMUL3Q       $0x60, DI, DI
+	ADDQ         CX, DI
+	MOVLQSX      8(DX), R8
+	VPBROADCASTD (BX), Z10
+	VPBROADCASTD 4(BX), Z11
+	VMOVDQU64    (DI), Z5
+	VPSHUFB      Z1, Z5, Z3
+	VPMADDWD     Z10, Z3, Z3
+	VPSHUFB      Z2, Z5, Z4
+	VPMADDWD     Z10, Z4, Z4
+	VPMADDUBSW   Z11, Z5, Z5
+	VMOVDQU64    64(DI), Z8
+	VPSHUFB      Z1, Z8, Z6
+	VPMADDWD     Z10, Z6, Z6
+	VPSHUFB      Z2, Z8, Z7
+	VPMADDWD     Z10, Z7, Z7
+	VPMADDUBSW   Z11, Z8, Z8
+	VMOVDQU64    128(DI), Z12
+	VPSHUFB      Z1, Z12, Z9
+	VPMADDWD     Z10, Z9, Z9
+	VPSHUFB      Z2, Z12, Z13
+	VPMADDWD     Z10, Z13, Z10
+	VPMADDUBSW   Z11, Z12, Z11
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x08, BX
+	DECQ         R8
+	JZ           summed
+
+pair:
+	VPBROADCASTD (BX), Z12
+	VPBROADCASTD 4(BX), Z13
+	VMOVDQU64    (DI), Z14
+	VPSHUFB      Z1, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z3
+	VPSHUFB      Z2, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z4
+	VPMADDUBSW   Z13, Z14, Z14
+	VPADDW       Z14, Z5, Z5
+	VMOVDQU64    64(DI), Z14
+	VPSHUFB      Z1, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z6
+	VPSHUFB      Z2, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z7
+	VPMADDUBSW   Z13, Z14, Z14
+	VPADDW       Z14, Z8, Z8
+	VMOVDQU64    128(DI), Z14
+	VPSHUFB      Z1, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z9
+	VPSHUFB      Z2, Z14, Z15
+	VPDPWSSD     Z12, Z15, Z10
+	VPMADDUBSW   Z13, Z14, Z12
+	VPADDW       Z12, Z11, Z11
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, R8
+	JG           pair
+
+summed:
+	VPSRLD    $0x10, Z3, Z3
+	VPBLENDMW Z4, Z3, K1, Z3
+	VPADDW    Z5, Z3, Z3
+	VPMULHRSW Z0, Z3, Z3
+	VMOVDQU64 Z3, (AX)
+	VPSRLD    $0x10, Z6, Z3
+	VPBLENDMW Z7, Z3, K1, Z3
+	VPADDW    Z8, Z3, Z3
+	VPMULHRSW Z0, Z3, Z3
+	VMOVDQU64 Z3, 64(AX)
+	VPSRLD    $0x10, Z9, Z3
+	VPBLENDMW Z10, Z3, K1, Z3
+	VPADDW    Z11, Z3, Z3
+	VPMULHRSW Z0, Z3, Z3
+	VMOVDQU64 Z3, 128(AX)
+	ADDQ      $0x000000c0, AX
+	ADDQ      $0x0c, DX
+	SUBQ      $0x00000001, SI
+	JG        span
+	VZEROUPPER
+	RET
+
+// func restoreRowsAVX512(dst []byte, stride int, columns []byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL
+TEXT ·restoreRowsAVX512(SB), NOSPLIT, $0-64
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      stride+24(FP), CX
+	LEAQ      (CX)(CX*2), DX
+	LEAQ      (DX)(CX*2), BX
+	LEAQ      (BX)(CX*2), SI
+	LEAQ      (AX)(CX*8), DI
+	LEAQ      (DI)(CX*8), R8
+	LEAQ      (R8)(CX*8), R9
+	MOVQ      columns_base+32(FP), R10
+	VMOVDQU64 zipHalves64<>+0(SB), Z0
+	MOVQ      n+56(FP), R11
+
+columns:
+	VMOVDQU64     (R10), Z1
+	VPACKUSWB     192(R10), Z1, Z1
+	VPSHUFB       Z0, Z1, Z1
+	VMOVDQU64     384(R10), Z2
+	VPACKUSWB     576(R10), Z2, Z2
+	VPSHUFB       Z0, Z2, Z2
+	VMOVDQU64     768(R10), Z3
+	VPACKUSWB     960(R10), Z3, Z3
+	VPSHUFB       Z0, Z3, Z3
+	VMOVDQU64     1152(R10), Z4
+	VPACKUSWB     1344(R10), Z4, Z4
+	VPSHUFB       Z0, Z4, Z4
+	VMOVDQU64     1536(R10), Z5
+	VPACKUSWB     1728(R10), Z5, Z5
+	VPSHUFB       Z0, Z5, Z5
+	VMOVDQU64     1920(R10), Z6
+	VPACKUSWB     2112(R10), Z6, Z6
+	VPSHUFB       Z0, Z6, Z6
+	VMOVDQU64     2304(R10), Z7
+	VPACKUSWB     2496(R10), Z7, Z7
+	VPSHUFB       Z0, Z7, Z7
+	VMOVDQU64     2688(R10), Z8
+	VPACKUSWB     2880(R10), Z8, Z8
+	VPSHUFB       Z0, Z8, Z8
+	VPUNPCKLWD    Z2, Z1, Z9
+	VPUNPCKLWD    Z4, Z3, Z10
+	VPUNPCKLWD    Z6, Z5, Z11
+	VPUNPCKLWD    Z8, Z7, Z12
+	VPUNPCKLDQ    Z10, Z9, Z13
+	VPUNPCKLDQ    Z12, Z11, Z14
+	VPUNPCKLQDQ   Z14, Z13, Z15
+	VPUNPCKHQDQ   Z14, Z13, Z13
+	VPUNPCKHDQ    Z10, Z9, Z9
+	VPUNPCKHDQ    Z12, Z11, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPUNPCKHWD    Z2, Z1, Z1
+	VPUNPCKHWD    Z4, Z3, Z2
+	VPUNPCKHWD    Z6, Z5, Z3
+	VPUNPCKHWD    Z8, Z7, Z4
+	VPUNPCKLDQ    Z2, Z1, Z5
+	VPUNPCKLDQ    Z4, Z3, Z6
+	VPUNPCKLQDQ   Z6, Z5, Z7
+	VPUNPCKHQDQ   Z6, Z5, Z5
+	VPUNPCKHDQ    Z2, Z1, Z1
+	VPUNPCKHDQ    Z4, Z3, Z2
+	VPUNPCKLQDQ   Z2, Z1, Z3
+	VPUNPCKHQDQ   Z2, Z1, Z1
+	VMOVDQU64     X15, (AX)
+	VEXTRACTI32X4 $0x01, Z15, (DI)
+	VEXTRACTI32X4 $0x02, Z15, (R8)
+	VEXTRACTI32X4 $0x03, Z15, (R9)
+	VMOVDQU64     X13, (AX)(CX*1)
+	VEXTRACTI32X4 $0x01, Z13, (DI)(CX*1)
+	VEXTRACTI32X4 $0x02, Z13, (R8)(CX*1)
+	VEXTRACTI32X4 $0x03, Z13, (R9)(CX*1)
+	VMOVDQU64     X11, (AX)(CX*2)
+	VEXTRACTI32X4 $0x01, Z11, (DI)(CX*2)
+	VEXTRACTI32X4 $0x02, Z11, (R8)(CX*2)
+	VEXTRACTI32X4 $0x03, Z11, (R9)(CX*2)
+	VMOVDQU64     X9, (AX)(DX*1)
+	VEXTRACTI32X4 $0x01, Z9, (DI)(DX*1)
+	VEXTRACTI32X4 $0x02, Z9, (R8)(DX*1)
+	VEXTRACTI32X4 $0x03, Z9, (R9)(DX*1)
+	VMOVDQU64     X7, (AX)(CX*4)
+	VEXTRACTI32X4 $0x01, Z7, (DI)(CX*4)
+	VEXTRACTI32X4 $0x02, Z7, (R8)(CX*4)
+	VEXTRACTI32X4 $0x03, Z7, (R9)(CX*4)
+	VMOVDQU64     X5, (AX)(BX*1)
+	VEXTRACTI32X4 $0x01, Z5, (DI)(BX*1)
+	VEXTRACTI32X4 $0x02, Z5, (R8)(BX*1)
+	VEXTRACTI32X4 $0x03, Z5, (R9)(BX*1)
+	VMOVDQU64     X3, (AX)(DX*2)
+	VEXTRACTI32X4 $0x01, Z3, (DI)(DX*2)
+	VEXTRACTI32X4 $0x02, Z3, (R8)(DX*2)
+	VEXTRACTI32X4 $0x03, Z3, (R9)(DX*2)
+	VMOVDQU64     X1, (AX)(SI*1)
+	VEXTRACTI32X4 $0x01, Z1, (DI)(SI*1)
+	VEXTRACTI32X4 $0x02, Z1, (R8)(SI*1)
+	VEXTRACTI32X4 $0x03, Z1, (R9)(SI*1)
+	ADDQ          $0x10, AX
+	ADDQ          $0x10, DI
+	ADDQ          $0x10, R8
+	ADDQ          $0x10, R9
+	ADDQ          $0x00000c00, R10
+	SUBQ          $0x00000010, R11
+	JG            columns
+	VZEROUPPER
+	RET
+
+DATA zipHalves64<>+0(SB)/8, $0x0b030a0209010800
+DATA zipHalves64<>+8(SB)/8, $0x0f070e060d050c04
+DATA zipHalves64<>+16(SB)/8, $0x0b030a0209010800
+DATA zipHalves64<>+24(SB)/8, $0x0f070e060d050c04
+DATA zipHalves64<>+32(SB)/8, $0x0b030a0209010800
+DATA zipHalves64<>+40(SB)/8, $0x0f070e060d050c04
+DATA zipHalves64<>+48(SB)/8, $0x0b030a0209010800
+DATA zipHalves64<>+56(SB)/8, $0x0f070e060d050c04
+GLOBL zipHalves64<>(SB), RODATA|NOPTR, $64
+
+// func gatherAVX512(dst []byte, src []byte, steps [][2]int32, shuffle []byte)
+// Requires: AVX, AVX512F, AVX512VBMI
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ steps_base+48(FP), DX
+	MOVQ shuffle_base+72(FP), BX
+	MOVQ steps_len+56(FP), SI
+
+step:
+	MOVLQSX   (DX), DI
+	MOVLQSX   4(DX), R8
+	VMOVDQU64 (BX)(R8*1), Z0
+	VPERMB    (CX)(DI*1), Z0, Z0
+	VMOVDQU64 Z0, (AX)(R8*1)
+	ADDQ      $0x08, DX
+	SUBQ      $0x00000001, SI
+	JG        step
+	VZEROUPPER
+	RET
+
+// func interpolateLinearAVX512(dst []byte, upper []byte, lower []byte, first []uint16, second []uint16, row [2]uint16)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·interpolateLinearAVX512(SB), NOSPLIT, $0-124
+	MOVQ         upper_base+24(FP), AX
+	MOVQ         lower_base+48(FP), CX
+	MOVQ         first_base+72(FP), DX
+	MOVQ         second_base+96(FP), BX
+	MOVWLZX      row_0+120(FP), SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Z0
+	MOVWLZX      row_1+122(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTW X1, Z1
+	VMOVDQU64    shiftBy2x64<>+0(SB), Z2
+	VMOVDQU64    unzipQuadwords64<>+0(SB), Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+
+vector:
+	VMOVDQU64  64(AX)(R8*2), Z4
+	VMOVDQU64  64(CX)(R8*2), Z5
+	VMOVDQU64  64(DX)(R8*2), Z6
+	VMOVDQU64  64(BX)(R8*2), Z7
+	VPMADDUBSW Z6, Z4, Z8
+	VPMADDUBSW Z7, Z4, Z4
+	VPSRLW     $0x04, Z4, Z4
+	VPADDW     Z8, Z4, Z4
+	VPMULHW    Z0, Z4, Z4
+	VPMADDUBSW Z6, Z5, Z6
+	VPMADDUBSW Z7, Z5, Z5
+	VPSRLW     $0x04, Z5, Z5
+	VPADDW     Z6, Z5, Z5
+	VPMULHW    Z1, Z5, Z5
+	VPADDW     Z4, Z5, Z4
+	VPMULHRSW  Z2, Z4, Z4
+	VMOVDQU64  (AX)(R8*2), Z5
+	VMOVDQU64  (CX)(R8*2), Z6
+	VMOVDQU64  (DX)(R8*2), Z7
+	VMOVDQU64  (BX)(R8*2), Z8
+	VPMADDUBSW Z7, Z5, Z9
+	VPMADDUBSW Z8, Z5, Z5
+	VPSRLW     $0x04, Z5, Z5
+	VPADDW     Z9, Z5, Z5
+	VPMULHW    Z0, Z5, Z5
+	VPMADDUBSW Z7, Z6, Z7
+	VPMADDUBSW Z8, Z6, Z6
+	VPSRLW     $0x04, Z6, Z6
+	VPADDW     Z7, Z6, Z6
+	VPMULHW    Z1, Z6, Z6
+	VPADDW     Z5, Z6, Z5
+	VPMULHRSW  Z2, Z5, Z5
+	VPACKUSWB  Z4, Z5, Z4
+	VPERMD     Z4, Z3, Z4
+	VMOVDQU64  Z4, (SI)(R8*1)
+	ADDQ       $0x40, R8
+	CMPQ       R8, DI
+	JL         vector
+	VZEROUPPER
+	RET
+
+DATA shiftBy2x64<>+0(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+8(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+16(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+24(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+32(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+40(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+48(SB)/8, $0x2000200020002000
+DATA shiftBy2x64<>+56(SB)/8, $0x2000200020002000
+GLOBL shiftBy2x64<>(SB), RODATA|NOPTR, $64
+
+DATA unzipQuadwords64<>+0(SB)/8, $0x0101010100000000
+DATA unzipQuadwords64<>+8(SB)/8, $0x0505050504040404
+DATA unzipQuadwords64<>+16(SB)/8, $0x0909090908080808
+DATA unzipQuadwords64<>+24(SB)/8, $0x0d0d0d0d0c0c0c0c
+DATA unzipQuadwords64<>+32(SB)/8, $0x0303030302020202
+DATA unzipQuadwords64<>+40(SB)/8, $0x0707070706060606
+DATA unzipQuadwords64<>+48(SB)/8, $0x0b0b0b0b0a0a0a0a
+DATA unzipQuadwords64<>+56(SB)/8, $0x0f0f0f0f0e0e0e0e
+GLOBL unzipQuadwords64<>(SB), RODATA|NOPTR, $64
+
+// func interpolateTransposedAVX512(dst []byte, upper []byte, lower []byte, first []uint16, second []uint16, row [2]uint16)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·interpolateTransposedAVX512(SB), NOSPLIT, $0-124
+	MOVQ         upper_base+24(FP), AX
+	MOVQ         lower_base+48(FP), CX
+	MOVQ         first_base+72(FP), DX
+	MOVQ         second_base+96(FP), BX
+	MOVWLZX      row_0+120(FP), SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Z0
+	MOVWLZX      row_1+122(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTW X1, Z1
+	VMOVDQU64    shiftBy2x64<>+0(SB), Z2
+	VMOVDQU64    unzipBytes64<>+0(SB), Z3
+	VMOVDQU64    unzipQuadwords64<>+0(SB), Z4
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+
+vector:
+	VMOVDQU64  64(AX)(R8*2), Z5
+	VMOVDQU64  64(CX)(R8*2), Z6
+	VMOVDQU64  64(DX)(R8*2), Z7
+	VMOVDQU64  64(BX)(R8*2), Z8
+	VPSHUFB    Z3, Z5, Z5
+	VPSHUFB    Z3, Z6, Z6
+	VPUNPCKLBW Z6, Z5, Z9
+	VPUNPCKHBW Z6, Z5, Z5
+	VPMADDUBSW Z0, Z9, Z6
+	VPMADDUBSW Z1, Z9, Z9
+	VPSRLW     $0x04, Z9, Z9
+	VPADDW     Z6, Z9, Z6
+	VPMULHW    Z7, Z6, Z6
+	VPMADDUBSW Z0, Z5, Z7
+	VPMADDUBSW Z1, Z5, Z5
+	VPSRLW     $0x04, Z5, Z5
+	VPADDW     Z7, Z5, Z5
+	VPMULHW    Z8, Z5, Z5
+	VPADDW     Z6, Z5, Z5
+	VPMULHRSW  Z2, Z5, Z5
+	VMOVDQU64  (AX)(R8*2), Z6
+	VMOVDQU64  (CX)(R8*2), Z7
+	VMOVDQU64  (DX)(R8*2), Z8
+	VMOVDQU64  (BX)(R8*2), Z9
+	VPSHUFB    Z3, Z6, Z6
+	VPSHUFB    Z3, Z7, Z7
+	VPUNPCKLBW Z7, Z6, Z10
+	VPUNPCKHBW Z7, Z6, Z6
+	VPMADDUBSW Z0, Z10, Z7
+	VPMADDUBSW Z1, Z10, Z10
+	VPSRLW     $0x04, Z10, Z10
+	VPADDW     Z7, Z10, Z7
+	VPMULHW    Z8, Z7, Z7
+	VPMADDUBSW Z0, Z6, Z8
+	VPMADDUBSW Z1, Z6, Z6
+	VPSRLW     $0x04, Z6, Z6
+	VPADDW     Z8, Z6, Z6
+	VPMULHW    Z9, Z6, Z6
+	VPADDW     Z7, Z6, Z6
+	VPMULHRSW  Z2, Z6, Z6
+	VPACKUSWB  Z5, Z6, Z5
+	VPERMD     Z5, Z4, Z5
+	VMOVDQU64  Z5, (SI)(R8*1)
+	ADDQ       $0x40, R8
+	CMPQ       R8, DI
+	JL         vector
+	VZEROUPPER
+	RET
+
+DATA unzipBytes64<>+0(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes64<>+8(SB)/8, $0x0f0d0b0907050301
+DATA unzipBytes64<>+16(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes64<>+24(SB)/8, $0x0f0d0b0907050301
+DATA unzipBytes64<>+32(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes64<>+40(SB)/8, $0x0f0d0b0907050301
+DATA unzipBytes64<>+48(SB)/8, $0x0e0c0a0806040200
+DATA unzipBytes64<>+56(SB)/8, $0x0f0d0b0907050301
+GLOBL unzipBytes64<>(SB), RODATA|NOPTR, $64
+
+// func interleaveAVX512(packed []byte, red []byte, green []byte, blue []byte)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV
+TEXT ·interleaveAVX512(SB), NOSPLIT, $0-96
+	VMOVDQU64 interleave0x64<>+0(SB), Z0
+	VPMOVB2M  Z0, K1
+	VMOVDQU64 interleave1x64<>+0(SB), Z1
+	VPMOVB2M  Z1, K2
+	VMOVDQU64 interleave2x64<>+0(SB), Z2
+	VPMOVB2M  Z2, K3
+	MOVQ      packed_base+0(FP), AX
+	MOVQ      red_base+24(FP), CX
+	MOVQ      green_base+48(FP), DX
+	MOVQ      blue_base+72(FP), BX
+	MOVQ      red_len+32(FP), SI
+	XORQ      DI, DI
+	SUBQ      $0x40, SI
+
+block:
+	LEAQ      (DI)(DI*2), R8
+	VMOVDQU64 (CX)(DI*1), Z3
+	VMOVDQU64 (DX)(DI*1), Z4
+	VMOVDQU64 (BX)(DI*1), Z5
+	VMOVDQU64 Z0, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z0, K1, Z6
+	VMOVDQU64 Z6, (AX)(R8*1)
+	VMOVDQU64 Z1, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z1, K2, Z6
+	VMOVDQU64 Z6, 64(AX)(R8*1)
+	VMOVDQU64 Z2, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z2, K3, Z6
+	VMOVDQU64 Z6, 128(AX)(R8*1)
+	CMPQ      DI, SI
+	JGE       done
+	ADDQ      $0x40, DI
+	CMPQ      DI, SI
+	CMOVQGT   SI, DI
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
+DATA interleave0x64<>+0(SB)/8, $0x4202814101804000
+DATA interleave0x64<>+8(SB)/8, $0x0584440483430382
+DATA interleave0x64<>+16(SB)/8, $0x8747078646068545
+DATA interleave0x64<>+24(SB)/8, $0x4a0a894909884808
+DATA interleave0x64<>+32(SB)/8, $0x0d8c4c0c8b4b0b8a
+DATA interleave0x64<>+40(SB)/8, $0x8f4f0f8e4e0e8d4d
+DATA interleave0x64<>+48(SB)/8, $0x5212915111905010
+DATA interleave0x64<>+56(SB)/8, $0x1594541493531392
+GLOBL interleave0x64<>(SB), RODATA|NOPTR, $64
+
+DATA interleave1x64<>+0(SB)/8, $0x9757179656169555
+DATA interleave1x64<>+8(SB)/8, $0x5a1a995919985818
+DATA interleave1x64<>+16(SB)/8, $0x1d9c5c1c9b5b1b9a
+DATA interleave1x64<>+24(SB)/8, $0x9f5f1f9e5e1e9d5d
+DATA interleave1x64<>+32(SB)/8, $0x6222a16121a06020
+DATA interleave1x64<>+40(SB)/8, $0x25a46424a36323a2
+DATA interleave1x64<>+48(SB)/8, $0xa76727a66626a565
+DATA interleave1x64<>+56(SB)/8, $0x6a2aa96929a86828
+GLOBL interleave1x64<>(SB), RODATA|NOPTR, $64
+
+DATA interleave2x64<>+0(SB)/8, $0x2dac6c2cab6b2baa
+DATA interleave2x64<>+8(SB)/8, $0xaf6f2fae6e2ead6d
+DATA interleave2x64<>+16(SB)/8, $0x7232b17131b07030
+DATA interleave2x64<>+24(SB)/8, $0x35b47434b37333b2
+DATA interleave2x64<>+32(SB)/8, $0xb77737b67636b575
+DATA interleave2x64<>+40(SB)/8, $0x7a3ab97939b87838
+DATA interleave2x64<>+48(SB)/8, $0x3dbc7c3cbb7b3bba
+DATA interleave2x64<>+56(SB)/8, $0xbf7f3fbe7e3ebd7d
+GLOBL interleave2x64<>(SB), RODATA|NOPTR, $64
+
+// func deinterleaveAVX512(packed []byte, red []byte, green []byte, blue []byte)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV
+TEXT ·deinterleaveAVX512(SB), NOSPLIT, $0-96
+	VMOVDQU64 deinterleave0x64<>+0(SB), Z0
+	VPMOVB2M  Z0, K1
+	VMOVDQU64 deinterleave1x64<>+0(SB), Z1
+	VPMOVB2M  Z1, K2
+	VMOVDQU64 deinterleave2x64<>+0(SB), Z2
+	VPMOVB2M  Z2, K3
+	MOVQ      packed_base+0(FP), AX
+	MOVQ      red_base+24(FP), CX
+	MOVQ      green_base+48(FP), DX
+	MOVQ      blue_base+72(FP), BX
+	MOVQ      red_len+32(FP), SI
+	XORQ      DI, DI
+	SUBQ      $0x40, SI
+
+block:
+	LEAQ      (DI)(DI*2), R8
+	VMOVDQU64 (AX)(R8*1), Z3
+	VMOVDQU64 64(AX)(R8*1), Z4
+	VMOVDQU64 128(AX)(R8*1), Z5
+	VMOVDQU64 Z0, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z0, K1, Z6
+	VMOVDQU64 Z6, (CX)(DI*1)
+	VMOVDQU64 Z1, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z1, K2, Z6
+	VMOVDQU64 Z6, (DX)(DI*1)
+	VMOVDQU64 Z2, Z6
+	VPERMI2B  Z4, Z3, Z6
+	VPERMB    Z5, Z2, K3, Z6
+	VMOVDQU64 Z6, (BX)(DI*1)
+	CMPQ      DI, SI
+	JGE       done
+	ADDQ      $0x40, DI
+	CMPQ      DI, SI
+	CMOVQGT   SI, DI
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
+DATA deinterleave0x64<>+0(SB)/8, $0x15120f0c09060300
+DATA deinterleave0x64<>+8(SB)/8, $0x2d2a2724211e1b18
+DATA deinterleave0x64<>+16(SB)/8, $0x45423f3c39363330
+DATA deinterleave0x64<>+24(SB)/8, $0x5d5a5754514e4b48
+DATA deinterleave0x64<>+32(SB)/8, $0x75726f6c69666360
+DATA deinterleave0x64<>+40(SB)/8, $0x8d8a8784817e7b78
+DATA deinterleave0x64<>+48(SB)/8, $0xa5a29f9c99969390
+DATA deinterleave0x64<>+56(SB)/8, $0xbdbab7b4b1aeaba8
+GLOBL deinterleave0x64<>(SB), RODATA|NOPTR, $64
+
+DATA deinterleave1x64<>+0(SB)/8, $0x1613100d0a070401
+DATA deinterleave1x64<>+8(SB)/8, $0x2e2b2825221f1c19
+DATA deinterleave1x64<>+16(SB)/8, $0x4643403d3a373431
+DATA deinterleave1x64<>+24(SB)/8, $0x5e5b5855524f4c49
+DATA deinterleave1x64<>+32(SB)/8, $0x7673706d6a676461
+DATA deinterleave1x64<>+40(SB)/8, $0x8e8b8885827f7c79
+DATA deinterleave1x64<>+48(SB)/8, $0xa6a3a09d9a979491
+DATA deinterleave1x64<>+56(SB)/8, $0xbebbb8b5b2afaca9
+GLOBL deinterleave1x64<>(SB), RODATA|NOPTR, $64
+
+DATA deinterleave2x64<>+0(SB)/8, $0x1714110e0b080502
+DATA deinterleave2x64<>+8(SB)/8, $0x2f2c292623201d1a
+DATA deinterleave2x64<>+16(SB)/8, $0x4744413e3b383532
+DATA deinterleave2x64<>+24(SB)/8, $0x5f5c595653504d4a
+DATA deinterleave2x64<>+32(SB)/8, $0x7774716e6b686562
+DATA deinterleave2x64<>+40(SB)/8, $0x8f8c898683807d7a
+DATA deinterleave2x64<>+48(SB)/8, $0xa7a4a19e9b989592
+DATA deinterleave2x64<>+56(SB)/8, $0xbfbcb9b6b3b0adaa
+GLOBL deinterleave2x64<>(SB), RODATA|NOPTR, $64
+
+// func normalise32AVX512(dst []byte, levels []byte, terms *byte)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·normalise32AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         terms+48(FP), DX
+	VMOVDQU64    (DX), Z0
+	VMOVDQU64    192(DX), Z1
+	VMOVDQU64    384(DX), Z2
+	VMOVDQU64    64(DX), Z3
+	VMOVDQU64    256(DX), Z4
+	VMOVDQU64    448(DX), Z5
+	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    320(DX), Z7
+	VMOVDQU64    512(DX), Z8
+	VBROADCASTSS 576(DX), Z9
+	VBROADCASTSS 580(DX), Z10
+	MOVQ         levels_len+32(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x30, DX
+
+block:
+	VPMOVZXBD   (CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z0, Z12, Z11
+	VMULPS      Z2, Z11, Z12
+	VFMADD231PS Z1, Z11, Z12
+	VMOVUPS     Z12, (AX)(BX*4)
+	VPMOVZXBD   16(CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z3, Z12, Z11
+	VMULPS      Z5, Z11, Z12
+	VFMADD231PS Z4, Z11, Z12
+	VMOVUPS     Z12, 64(AX)(BX*4)
+	VPMOVZXBD   32(CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z6, Z12, Z11
+	VMULPS      Z8, Z11, Z12
+	VFMADD231PS Z7, Z11, Z12
+	VMOVUPS     Z12, 128(AX)(BX*4)
+	CMPQ        BX, DX
+	JGE         done
+	ADDQ        $0x30, BX
+	CMPQ        BX, DX
+	CMOVQGT     DX, BX
+	JMP         block
+
+done:
+	VZEROUPPER
+	RET
+
+// func normalise16AVX512(dst []byte, levels []byte, terms *byte)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·normalise16AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         terms+48(FP), DX
+	VMOVDQU64    (DX), Z0
+	VMOVDQU64    192(DX), Z1
+	VMOVDQU64    384(DX), Z2
+	VMOVDQU64    64(DX), Z3
+	VMOVDQU64    256(DX), Z4
+	VMOVDQU64    448(DX), Z5
+	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    320(DX), Z7
+	VMOVDQU64    512(DX), Z8
+	VBROADCASTSS 576(DX), Z9
+	VBROADCASTSS 580(DX), Z10
+	MOVQ         levels_len+32(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x30, DX
+
+block:
+	VPMOVZXBD   (CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z0, Z12, Z11
+	VMULPS      Z2, Z11, Z12
+	VFMADD231PS Z1, Z11, Z12
+	VCVTPS2PH   $0x00, Z12, (AX)(BX*2)
+	VPMOVZXBD   16(CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z3, Z12, Z11
+	VMULPS      Z5, Z11, Z12
+	VFMADD231PS Z4, Z11, Z12
+	VCVTPS2PH   $0x00, Z12, 32(AX)(BX*2)
+	VPMOVZXBD   32(CX)(BX*1), Z11
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z10, Z11, Z12
+	VFMADD231PS Z9, Z11, Z12
+	VSUBPS      Z6, Z12, Z11
+	VMULPS      Z8, Z11, Z12
+	VFMADD231PS Z7, Z11, Z12
+	VCVTPS2PH   $0x00, Z12, 64(AX)(BX*2)
+	CMPQ        BX, DX
+	JGE         done
+	ADDQ        $0x30, BX
+	CMPQ        BX, DX
+	CMOVQGT     DX, BX
+	JMP         block
+
+done:
+	VZEROUPPER
+	RET
+
+// func addVerticalAVX2(dst []int32, rows [][]byte, offset int, pairs []uint64)
 // Requires: AVX, AVX2
-TEXT ·turnPixelsAVX2(SB), NOSPLIT, $0-80
+TEXT ·addVerticalAVX2(SB), NOSPLIT, $0-80
+	VMOVDQU shiftBy6x32<>+0(SB), Y0
+	VMOVDQU evenPairs32<>+0(SB), Y0
+	VMOVDQU oddPairs32<>+0(SB), Y1
+	MOVQ    offset+48(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	XORQ    BX, BX
+
+vector:
+	MOVQ         rows_base+24(FP), SI
+	MOVQ         pairs_base+56(FP), DI
+	MOVQ         pairs_len+64(FP), R8
+	VPBROADCASTD (DI), Y6
+	VPBROADCASTD 4(DI), Y7
+	MOVQ         (SI), R9
+	VMOVDQU      (R9)(AX*1), Y5
+	MOVQ         24(SI), R9
+	VMOVDQU      (R9)(AX*1), Y8
+	VPUNPCKLBW   Y8, Y5, Y4
+	VPSHUFB      Y0, Y4, Y2
+	VPMADDWD     Y6, Y2, Y2
+	VPSHUFB      Y1, Y4, Y3
+	VPMADDWD     Y6, Y3, Y3
+	VPMADDUBSW   Y7, Y4, Y4
+	VPUNPCKHBW   Y8, Y5, Y8
+	VPSHUFB      Y0, Y8, Y5
+	VPMADDWD     Y6, Y5, Y5
+	VPSHUFB      Y1, Y8, Y9
+	VPMADDWD     Y6, Y9, Y6
+	VPMADDUBSW   Y7, Y8, Y7
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	DECQ         R8
+	JZ           summed
+
+pair:
+	VPBROADCASTD (DI), Y8
+	VPBROADCASTD 4(DI), Y9
+	MOVQ         (SI), R9
+	VMOVDQU      (R9)(AX*1), Y10
+	MOVQ         24(SI), R9
+	VMOVDQU      (R9)(AX*1), Y11
+	VPUNPCKLBW   Y11, Y10, Y12
+	VPSHUFB      Y0, Y12, Y13
+	VPMADDWD     Y8, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPSHUFB      Y1, Y12, Y13
+	VPMADDWD     Y8, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y9, Y12, Y12
+	VPADDW       Y12, Y4, Y4
+	VPUNPCKHBW   Y11, Y10, Y10
+	VPSHUFB      Y0, Y10, Y11
+	VPMADDWD     Y8, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPSHUFB      Y1, Y10, Y11
+	VPMADDWD     Y8, Y11, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPADDW       Y8, Y7, Y7
+	ADDQ         $0x30, SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x00000001, R8
+	JG           pair
+
+summed:
+	VPSLLD     $0x10, Y4, Y8
+	VPADDD     Y2, Y8, Y2
+	VPSRLD     $0x10, Y4, Y4
+	VPSLLD     $0x10, Y4, Y4
+	VPADDD     Y3, Y4, Y3
+	VPUNPCKLDQ Y3, Y2, Y4
+	VPUNPCKHDQ Y3, Y2, Y2
+	VPERM2I128 $0x20, Y2, Y4, Y3
+	VPADDD     (CX)(BX*4), Y3, Y3
+	VMOVDQU    Y3, (CX)(BX*4)
+	VPERM2I128 $0x31, Y2, Y4, Y2
+	VPADDD     64(CX)(BX*4), Y2, Y2
+	VMOVDQU    Y2, 64(CX)(BX*4)
+	VPSLLD     $0x10, Y7, Y2
+	VPADDD     Y5, Y2, Y2
+	VPSRLD     $0x10, Y7, Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPADDD     Y6, Y3, Y3
+	VPUNPCKLDQ Y3, Y2, Y4
+	VPUNPCKHDQ Y3, Y2, Y2
+	VPERM2I128 $0x20, Y2, Y4, Y3
+	VPADDD     32(CX)(BX*4), Y3, Y3
+	VMOVDQU    Y3, 32(CX)(BX*4)
+	VPERM2I128 $0x31, Y2, Y4, Y2
+	VPADDD     96(CX)(BX*4), Y2, Y2
+	VMOVDQU    Y2, 96(CX)(BX*4)
+	ADDQ       $0x20, AX
+	ADDQ       $0x20, BX
+	CMPQ       BX, DX
+	JL         vector
+	VZEROUPPER
+	RET
+
+// func interpolateCubicAVX2(dst []byte, dstPlane int, rows *[4][]byte, srcPlane int, phases []uint8, weights *byte)
+// Requires: AVX, AVX2
+TEXT ·interpolateCubicAVX2(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+32(FP), CX
-	MOVQ    dstStride+24(FP), DX
-	MOVQ    srcStride+56(FP), BX
-	VMOVDQU addFourthBytes<>+0(SB), Y0
-	VMOVDQU dropFourthBytes<>+0(SB), Y1
-	MOVQ    height+72(FP), SI
+	MOVQ    dstPlane+24(FP), CX
+	MOVQ    srcPlane+40(FP), DX
+	MOVQ    phases_base+48(FP), BX
+	MOVQ    weights+72(FP), SI
+	MOVQ    rows+32(FP), DI
+	MOVQ    (DI), R8
+	MOVQ    24(DI), R9
+	MOVQ    48(DI), R10
+	MOVQ    72(DI), DI
+	VMOVDQU evenPairs32<>+0(SB), Y0
+	VMOVDQU oddPairs32<>+0(SB), Y1
+	MOVQ    phases_len+56(FP), R11
+
+pixels:
+	VMOVDQU        halfLevel32<>+0(SB), Y2
+	VMOVDQU        halfLevel32<>+0(SB), Y3
+	VMOVDQU        halfLevel32<>+0(SB), Y4
+	MOVBQZX        (BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 (SI)(R12*1), Y5
+	MOVBQZX        4(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, (SI)(R12*1), Y5, Y5
+	MOVBQZX        1(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 (SI)(R12*1), Y6
+	MOVBQZX        5(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, (SI)(R12*1), Y6, Y6
+	MOVBQZX        2(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 (SI)(R12*1), Y7
+	MOVBQZX        6(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, (SI)(R12*1), Y7, Y7
+	MOVBQZX        3(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 (SI)(R12*1), Y8
+	MOVBQZX        7(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, (SI)(R12*1), Y8, Y8
+	VPUNPCKLDQ     Y6, Y5, Y9
+	VPUNPCKLDQ     Y8, Y7, Y10
+	VPUNPCKLQDQ    Y10, Y9, Y11
+	VPUNPCKHQDQ    Y10, Y9, Y9
+	VPUNPCKHDQ     Y6, Y5, Y5
+	VPUNPCKHDQ     Y8, Y7, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VMOVDQU        (R8), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y2, Y2
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y2, Y2
+	VMOVDQU        (R9), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y8
+	VPADDD         Y8, Y2, Y2
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y6
+	VPADDD         Y6, Y2, Y2
+	VMOVDQU        (R8)(DX*1), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y3, Y3
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y3, Y3
+	VMOVDQU        (R9)(DX*1), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y8
+	VPADDD         Y8, Y3, Y3
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y6
+	VPADDD         Y6, Y3, Y3
+	VMOVDQU        (R8)(DX*2), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y4, Y4
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y4, Y4
+	VMOVDQU        (R9)(DX*2), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y7
+	VPADDD         Y7, Y4, Y4
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y5
+	VPADDD         Y5, Y4, Y4
+	MOVBQZX        (BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 16(SI)(R12*1), Y5
+	MOVBQZX        4(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, 16(SI)(R12*1), Y5, Y5
+	MOVBQZX        1(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 16(SI)(R12*1), Y6
+	MOVBQZX        5(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, 16(SI)(R12*1), Y6, Y6
+	MOVBQZX        2(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 16(SI)(R12*1), Y7
+	MOVBQZX        6(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, 16(SI)(R12*1), Y7, Y7
+	MOVBQZX        3(BX), R12
+	SHLQ           $0x05, R12
+	VBROADCASTI128 16(SI)(R12*1), Y8
+	MOVBQZX        7(BX), R12
+	SHLQ           $0x05, R12
+	VINSERTI128    $0x01, 16(SI)(R12*1), Y8, Y8
+	VPUNPCKLDQ     Y6, Y5, Y9
+	VPUNPCKLDQ     Y8, Y7, Y10
+	VPUNPCKLQDQ    Y10, Y9, Y11
+	VPUNPCKHQDQ    Y10, Y9, Y9
+	VPUNPCKHDQ     Y6, Y5, Y5
+	VPUNPCKHDQ     Y8, Y7, Y6
+	VPUNPCKLQDQ    Y6, Y5, Y7
+	VPUNPCKHQDQ    Y6, Y5, Y5
+	VMOVDQU        (R10), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y2, Y2
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y2, Y2
+	VMOVDQU        (DI), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y8
+	VPADDD         Y8, Y2, Y2
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y6
+	VPADDD         Y6, Y2, Y2
+	VMOVDQU        (R10)(DX*1), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y3, Y3
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y3, Y3
+	VMOVDQU        (DI)(DX*1), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y8
+	VPADDD         Y8, Y3, Y3
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y6
+	VPADDD         Y6, Y3, Y3
+	VMOVDQU        (R10)(DX*2), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y11, Y8, Y8
+	VPADDD         Y8, Y4, Y4
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y9, Y6, Y6
+	VPADDD         Y6, Y4, Y4
+	VMOVDQU        (DI)(DX*2), Y6
+	VPSHUFB        Y0, Y6, Y8
+	VPMADDWD       Y7, Y8, Y7
+	VPADDD         Y7, Y4, Y4
+	VPSHUFB        Y1, Y6, Y6
+	VPMADDWD       Y5, Y6, Y5
+	VPADDD         Y5, Y4, Y4
+	VPSRAD         $0x0f, Y2, Y2
+	VEXTRACTI128   $0x01, Y2, X5
+	VPACKSSDW      X5, X2, X5
+	VPACKUSWB      X5, X5, X5
+	VMOVQ          X5, (AX)
+	VPSRAD         $0x0f, Y3, Y3
+	VEXTRACTI128   $0x01, Y3, X2
+	VPACKSSDW      X2, X3, X2
+	VPACKUSWB      X2, X2, X2
+	VMOVQ          X2, (AX)(CX*1)
+	VPSRAD         $0x0f, Y4, Y4
+	VEXTRACTI128   $0x01, Y4, X2
+	VPACKSSDW      X2, X4, X2
+	VPACKUSWB      X2, X2, X2
+	VMOVQ          X2, (AX)(CX*2)
+	ADDQ           $0x20, R8
+	ADDQ           $0x20, R9
+	ADDQ           $0x20, R10
+	ADDQ           $0x20, DI
+	ADDQ           $0x08, AX
+	ADDQ           $0x08, BX
+	SUBQ           $0x00000008, R11
+	JG             pixels
+	VZEROUPPER
+	RET
+
+DATA halfLevel32<>+0(SB)/8, $0x0000400000004000
+DATA halfLevel32<>+8(SB)/8, $0x0000400000004000
+DATA halfLevel32<>+16(SB)/8, $0x0000400000004000
+DATA halfLevel32<>+24(SB)/8, $0x0000400000004000
+GLOBL halfLevel32<>(SB), RODATA|NOPTR, $32
+
+// func transposeAVX2(dst []byte, dstStride int, src []byte, srcStride int, width int, height int)
+// Requires: AVX, AVX2
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+32(FP), CX
+	MOVQ height+72(FP), DX
 
 rows:
-	LEAQ (AX), DI
-	LEAQ (DX)(DX*2), R8
-	LEAQ (CX), R9
-	LEAQ (BX)(BX*2), R10
-	LEAQ (R9)(BX*4), R11
-	MOVQ width+64(FP), R12
+	LEAQ (CX), BX
+	MOVQ srcStride+56(FP), SI
+	LEAQ (SI)(SI*2), DI
+	LEAQ (DI)(SI*2), R8
+	LEAQ (R8)(SI*2), R9
+	LEAQ (BX)(SI*8), R10
+	LEAQ (R10)(SI*8), R11
+	LEAQ (R11)(SI*8), R12
+	LEAQ (AX), R13
+	LEAQ (R12)(SI*8), CX
+	MOVQ dstStride+24(FP), R14
+	MOVQ width+64(FP), R15
 
-block:
-	VBROADCASTI128 (R9), Y2
-	VINSERTI128    $0x01, (R11), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTI128 (R9)(BX*1), Y3
-	VINSERTI128    $0x01, (R11)(BX*1), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTI128 (R9)(BX*2), Y4
-	VINSERTI128    $0x01, (R11)(BX*2), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTI128 (R9)(R10*1), Y5
-	VINSERTI128    $0x01, (R11)(R10*1), Y5, Y5
-	VPSHUFB        Y0, Y5, Y5
-	VPUNPCKLDQ     Y3, Y2, Y6
-	VPUNPCKLDQ     Y5, Y4, Y7
-	VPUNPCKLQDQ    Y7, Y6, Y8
-	VPUNPCKHQDQ    Y7, Y6, Y6
-	VPUNPCKHDQ     Y3, Y2, Y2
-	VPUNPCKHDQ     Y5, Y4, Y3
-	VPUNPCKLQDQ    Y3, Y2, Y4
-	VPUNPCKHQDQ    Y3, Y2, Y2
-	VPSHUFB        Y1, Y8, Y3
-	VMOVDQU        X3, (DI)
-	VEXTRACTI128   $0x01, Y3, 12(DI)
-	VPSHUFB        Y1, Y6, Y3
-	VMOVDQU        X3, (DI)(DX*1)
-	VEXTRACTI128   $0x01, Y3, 12(DI)(DX*1)
-	VPSHUFB        Y1, Y4, Y3
-	VMOVDQU        X3, (DI)(DX*2)
-	VEXTRACTI128   $0x01, Y3, 12(DI)(DX*2)
-	VPSHUFB        Y1, Y2, Y2
-	VMOVDQU        X2, (DI)(R8*1)
-	VEXTRACTI128   $0x01, Y2, 12(DI)(R8*1)
-	ADDQ           $0x0c, R9
-	ADDQ           $0x0c, R11
-	LEAQ           (DI)(DX*4), DI
-	SUBQ           $0x00000004, R12
-	JG             block
-	ADDQ           $0x18, AX
-	LEAQ           (CX)(BX*8), CX
-	SUBQ           $0x00000008, SI
+columns:
+	VBROADCASTI128 (BX)(SI*1), Y0
+	VINSERTI128    $0x01, (R11)(SI*1), Y0, Y0
+	VBROADCASTI128 (BX), Y1
+	VINSERTI128    $0x01, (R11), Y1, Y1
+	VPUNPCKLBW     Y0, Y1, Y0
+	VBROADCASTI128 (BX)(DI*1), Y1
+	VINSERTI128    $0x01, (R11)(DI*1), Y1, Y1
+	VBROADCASTI128 (BX)(SI*2), Y2
+	VINSERTI128    $0x01, (R11)(SI*2), Y2, Y2
+	VPUNPCKLBW     Y1, Y2, Y1
+	VBROADCASTI128 (BX)(R8*1), Y2
+	VINSERTI128    $0x01, (R11)(R8*1), Y2, Y2
+	VBROADCASTI128 (BX)(SI*4), Y3
+	VINSERTI128    $0x01, (R11)(SI*4), Y3, Y3
+	VPUNPCKLBW     Y2, Y3, Y2
+	VBROADCASTI128 (BX)(R9*1), Y3
+	VINSERTI128    $0x01, (R11)(R9*1), Y3, Y3
+	VBROADCASTI128 (BX)(DI*2), Y4
+	VINSERTI128    $0x01, (R11)(DI*2), Y4, Y4
+	VPUNPCKLBW     Y3, Y4, Y3
+	VBROADCASTI128 (R10)(SI*1), Y4
+	VINSERTI128    $0x01, (R12)(SI*1), Y4, Y4
+	VBROADCASTI128 (R10), Y5
+	VINSERTI128    $0x01, (R12), Y5, Y5
+	VPUNPCKLBW     Y4, Y5, Y4
+	VBROADCASTI128 (R10)(DI*1), Y5
+	VINSERTI128    $0x01, (R12)(DI*1), Y5, Y5
+	VBROADCASTI128 (R10)(SI*2), Y6
+	VINSERTI128    $0x01, (R12)(SI*2), Y6, Y6
+	VPUNPCKLBW     Y5, Y6, Y5
+	VBROADCASTI128 (R10)(R8*1), Y6
+	VINSERTI128    $0x01, (R12)(R8*1), Y6, Y6
+	VBROADCASTI128 (R10)(SI*4), Y7
+	VINSERTI128    $0x01, (R12)(SI*4), Y7, Y7
+	VPUNPCKLBW     Y6, Y7, Y6
+	VBROADCASTI128 (R10)(R9*1), Y7
+	VINSERTI128    $0x01, (R12)(R9*1), Y7, Y7
+	VBROADCASTI128 (R10)(DI*2), Y8
+	VINSERTI128    $0x01, (R12)(DI*2), Y8, Y8
+	VPUNPCKLBW     Y7, Y8, Y7
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKLWD     Y3, Y2, Y9
+	VPUNPCKLWD     Y5, Y4, Y10
+	VPUNPCKLWD     Y7, Y6, Y11
+	VPUNPCKLDQ     Y9, Y8, Y12
+	VPUNPCKLDQ     Y11, Y10, Y13
+	VPUNPCKLQDQ    Y13, Y12, Y14
+	VPUNPCKHQDQ    Y13, Y12, Y12
+	VPUNPCKHDQ     Y9, Y8, Y8
+	VPUNPCKHDQ     Y11, Y10, Y9
+	VPUNPCKLQDQ    Y9, Y8, Y10
+	VPUNPCKHQDQ    Y9, Y8, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	VPUNPCKHWD     Y3, Y2, Y1
+	VPUNPCKHWD     Y5, Y4, Y2
+	VPUNPCKHWD     Y7, Y6, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKLQDQ    Y5, Y4, Y6
+	VPUNPCKHQDQ    Y5, Y4, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	VMOVDQU        Y14, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y12, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y10, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y8, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y6, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y4, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y2, (R13)
+	ADDQ           R14, R13
+	VMOVDQU        Y0, (R13)
+	ADDQ           R14, R13
+	ADDQ           $0x08, BX
+	ADDQ           $0x08, R10
+	ADDQ           $0x08, R11
+	ADDQ           $0x08, R12
+	SUBQ           $0x00000008, R15
+	JG             columns
+	ADDQ           $0x20, AX
+	SUBQ           $0x00000020, DX
 	JG             rows
-	VZEROUPPER
-	RET
-
-DATA addFourthBytes<>+0(SB)/8, $0x8005040380020100
-DATA addFourthBytes<>+8(SB)/8, $0x800b0a0980080706
-DATA addFourthBytes<>+16(SB)/8, $0x8005040380020100
-DATA addFourthBytes<>+24(SB)/8, $0x800b0a0980080706
-GLOBL addFourthBytes<>(SB), RODATA|NOPTR, $32
-
-// func permuteAVX2(dst *byte, step int, advance int, src []byte, shuffles *byte)
-// Requires: AVX
-TEXT ·permuteAVX2(SB), NOSPLIT, $0-56
-	MOVQ    shuffles+48(FP), AX
-	VMOVDQU (AX), X0
-	VMOVDQU 16(AX), X1
-	VMOVDQU 32(AX), X2
-	VMOVDQU 48(AX), X3
-	VMOVDQU 64(AX), X4
-	VMOVDQU 80(AX), X5
-	VMOVDQU 96(AX), X6
-	VMOVDQU 112(AX), X7
-	VMOVDQU 128(AX), X8
-	MOVQ    dst+0(FP), AX
-	MOVQ    step+8(FP), CX
-	MOVQ    advance+16(FP), DX
-	MOVQ    src_base+24(FP), BX
-	MOVQ    src_len+32(FP), SI
-
-block:
-	VMOVDQU (BX), X9
-	VMOVDQU 16(BX), X10
-	VMOVDQU 32(BX), X11
-	VPSHUFB X0, X9, X12
-	VPSHUFB X1, X10, X13
-	VPOR    X13, X12, X12
-	VPSHUFB X2, X11, X13
-	VPOR    X13, X12, X12
-	VMOVDQU X12, (AX)
-	VPSHUFB X3, X9, X12
-	VPSHUFB X4, X10, X13
-	VPOR    X13, X12, X12
-	VPSHUFB X5, X11, X13
-	VPOR    X13, X12, X12
-	VMOVDQU X12, (AX)(CX*1)
-	VPSHUFB X6, X9, X9
-	VPSHUFB X7, X10, X10
-	VPOR    X10, X9, X9
-	VPSHUFB X8, X11, X10
-	VPOR    X10, X9, X9
-	VMOVDQU X9, (AX)(CX*2)
-	ADDQ    $0x30, BX
-	ADDQ    DX, AX
-	SUBQ    $0x00000030, SI
-	JG      block
-	VZEROUPPER
-	RET
-
-// func normalise32AVX2(dst *byte, step int, advance int, src []byte, program *byte)
-// Requires: AVX, AVX2, FMA3
-TEXT ·normalise32AVX2(SB), NOSPLIT, $0-56
-	MOVQ         program+48(FP), AX
-	VMOVDQU      (AX), Y0
-	VMOVDQU      32(AX), Y1
-	VMOVDQU      64(AX), Y2
-	VMOVDQU      96(AX), Y3
-	MOVBQZX      388(AX), CX
-	MOVBQZX      389(AX), DX
-	VMOVDQU      128(AX), Y4
-	VMOVDQU      160(AX), Y5
-	VMOVDQU      192(AX), Y6
-	VMOVDQU      224(AX), Y7
-	MOVBQZX      390(AX), BX
-	MOVBQZX      391(AX), SI
-	VMOVDQU      256(AX), Y8
-	VMOVDQU      288(AX), Y9
-	VMOVDQU      320(AX), Y10
-	VMOVDQU      352(AX), Y11
-	MOVBQZX      392(AX), DI
-	MOVBQZX      393(AX), R8
-	VBROADCASTSS 384(AX), Y12
-	MOVQ         dst+0(FP), AX
-	MOVQ         step+8(FP), R9
-	MOVQ         advance+16(FP), R10
-	MOVQ         src_base+24(FP), R11
-	MOVQ         src_len+32(FP), R12
-
-block:
-	VBROADCASTI128 (R11)(CX*1), Y13
-	VINSERTI128    $0x01, (R11)(DX*1), Y13, Y13
-	VPSHUFB        Y0, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y1, Y13, Y13
-	VMULPS         Y3, Y13, Y14
-	VFMADD231PS    Y2, Y13, Y14
-	VMOVUPS        Y14, (AX)
-	VBROADCASTI128 (R11)(BX*1), Y13
-	VINSERTI128    $0x01, (R11)(SI*1), Y13, Y13
-	VPSHUFB        Y4, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y5, Y13, Y13
-	VMULPS         Y7, Y13, Y14
-	VFMADD231PS    Y6, Y13, Y14
-	VMOVUPS        Y14, (AX)(R9*1)
-	VBROADCASTI128 (R11)(DI*1), Y13
-	VINSERTI128    $0x01, (R11)(R8*1), Y13, Y13
-	VPSHUFB        Y8, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y9, Y13, Y13
-	VMULPS         Y11, Y13, Y14
-	VFMADD231PS    Y10, Y13, Y14
-	VMOVUPS        Y14, (AX)(R9*2)
-	ADDQ           $0x18, R11
-	ADDQ           R10, AX
-	SUBQ           $0x00000018, R12
-	JG             block
-	VZEROUPPER
-	RET
-
-// func normalise16AVX2(dst *byte, step int, advance int, src []byte, program *byte)
-// Requires: AVX, AVX2, F16C, FMA3
-TEXT ·normalise16AVX2(SB), NOSPLIT, $0-56
-	MOVQ         program+48(FP), AX
-	VMOVDQU      (AX), Y0
-	VMOVDQU      32(AX), Y1
-	VMOVDQU      64(AX), Y2
-	VMOVDQU      96(AX), Y3
-	MOVBQZX      388(AX), CX
-	MOVBQZX      389(AX), DX
-	VMOVDQU      128(AX), Y4
-	VMOVDQU      160(AX), Y5
-	VMOVDQU      192(AX), Y6
-	VMOVDQU      224(AX), Y7
-	MOVBQZX      390(AX), BX
-	MOVBQZX      391(AX), SI
-	VMOVDQU      256(AX), Y8
-	VMOVDQU      288(AX), Y9
-	VMOVDQU      320(AX), Y10
-	VMOVDQU      352(AX), Y11
-	MOVBQZX      392(AX), DI
-	MOVBQZX      393(AX), R8
-	VBROADCASTSS 384(AX), Y12
-	MOVQ         dst+0(FP), AX
-	MOVQ         step+8(FP), R9
-	MOVQ         advance+16(FP), R10
-	MOVQ         src_base+24(FP), R11
-	MOVQ         src_len+32(FP), R12
-
-block:
-	VBROADCASTI128 (R11)(CX*1), Y13
-	VINSERTI128    $0x01, (R11)(DX*1), Y13, Y13
-	VPSHUFB        Y0, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y1, Y13, Y13
-	VMULPS         Y3, Y13, Y14
-	VFMADD231PS    Y2, Y13, Y14
-	VCVTPS2PH      $0x00, Y14, (AX)
-	VBROADCASTI128 (R11)(BX*1), Y13
-	VINSERTI128    $0x01, (R11)(SI*1), Y13, Y13
-	VPSHUFB        Y4, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y5, Y13, Y13
-	VMULPS         Y7, Y13, Y14
-	VFMADD231PS    Y6, Y13, Y14
-	VCVTPS2PH      $0x00, Y14, (AX)(R9*1)
-	VBROADCASTI128 (R11)(DI*1), Y13
-	VINSERTI128    $0x01, (R11)(R8*1), Y13, Y13
-	VPSHUFB        Y8, Y13, Y13
-	VCVTDQ2PS      Y13, Y13
-	VFMADD231PS    Y12, Y13, Y13
-	VSUBPS         Y9, Y13, Y13
-	VMULPS         Y11, Y13, Y14
-	VFMADD231PS    Y10, Y13, Y14
-	VCVTPS2PH      $0x00, Y14, (AX)(R9*2)
-	ADDQ           $0x18, R11
-	ADDQ           R10, AX
-	SUBQ           $0x00000018, R12
-	JG             block
 	VZEROUPPER
 	RET

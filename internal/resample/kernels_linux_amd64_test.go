@@ -3,9 +3,9 @@
 package resample
 
 import (
+	"image"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"slices"
 	"testing"
 	"unsafe"
@@ -23,22 +23,24 @@ type trial struct {
 }
 
 func checkKernel(t *testing.T, property func(trial)) {
-	if !hasAVX2 {
-		t.Skip("the processor lacks AVX2")
-	}
-	checkProperty(t, func(t *rapid.T) {
-		property(trial{t, rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, "noise")})})
+	eachInstructionSet(t, func(t *testing.T) {
+		checkProperty(t, func(t *rapid.T) {
+			property(trial{t, rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, "noise")})})
+		})
 	})
 }
 
 func (t trial) between(low, high int) int { return rapid.IntRange(low, high).Draw(t.T, "size") }
 func (t trial) either() bool              { return rapid.Bool().Draw(t.T, "choice") }
 
-func (t trial) axis(filter Filter) axis {
-	return axis{t.between(1, 700), t.between(1, 700), filter, t.either()}
+// axes returns the stored axes of a cropped job with one of the filters.
+func (t trial) axes(filters ...Filter) (x, y axis) {
+	j := newJob(t.between(1, 700), t.between(1, 700), t.between(1, 8), t.between(1, 700), t.between(1, 700), filters[t.between(0, len(filters)-1)])
+	j.Crop = image.Rect(t.between(0, j.OutWidth-1), t.between(0, j.OutHeight-1), j.OutWidth, j.OutHeight)
+	return j.storedAxes(orientationOf(j.Orientation))
 }
 
-func (t trial) pillowAxis() axis { return t.axis(Filter(t.between(0, 1))) }
+var convolutions = []Filter{PillowBilinear, PillowBicubic, PillowBox, PillowLanczos, TorchvisionBicubic}
 
 // guarded returns n random elements that start or end at a page which cannot be touched.
 func guarded[T any](t trial, n int) []T {
@@ -63,26 +65,19 @@ func guardedCopy[T any](t trial, values []T) []T {
 	return append(guarded[T](t, len(values))[:0], values...)
 }
 
-// block returns rows of width pixels, the last with no more than its slack.
-func (t trial) block(width, height int) (pixels []byte, stride int) {
-	stride = width*channels + rowSlack + t.between(0, 70)
-	return guarded[byte](t, (height-1)*stride+width*channels+rowSlack), stride
+func (t trial) block(width, height, planes int) block {
+	b := blockOf(width, planes)
+	b.pix = guarded[byte](t, height*b.stride)
+	return b
 }
 
-// widened returns n values that widen could have made.
-func (t trial) widened(n int) []uint16 {
-	values := guarded[uint16](t, n)
-	for i := range values {
-		values[i] %= 255<<7 + 1
-	}
-	return values
-}
-
-// compare runs kernel and twin on equal copies of dst. The first n elements of each row must agree.
-func compare[T comparable](t trial, dst []T, stride, n, rows int, kernel, twin func(dst []T)) {
-	want := slices.Clone(dst)
-	twin(want)
-	kernel(dst)
+// compareWithTwin runs a kernel and its twin on equal copies of dst. The first n elements of each row must agree.
+func compareWithTwin[T comparable](t trial, dst []T, stride, n, rows int, run func(dst []T)) {
+	want, set := slices.Clone(dst), instructions
+	instructions = portable
+	run(want)
+	instructions = set
+	run(dst)
 	for y := range rows {
 		if got, want := dst[y*stride:][:n], want[y*stride:][:n]; !slices.Equal(got, want) {
 			t.Fatalf("row %d is\n%v, want\n%v", y, got, want)
@@ -90,136 +85,102 @@ func compare[T comparable](t trial, dst []T, stride, n, rows int, kernel, twin f
 	}
 }
 
-func TestBlendAcrossEqualsTwin(t *testing.T) {
+func TestConvolveStripEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		a, n := t.pillowAxis(), t.between(1, stripRows)
-		w := a.weights(true)
+		a, _ := t.axes(convolutions...)
+		n, planes, w := t.between(1, horizontalStrip), 1+2*t.between(0, 1), a.weights(true)
 		w = &weights{guardedCopy(t, w.spans), guardedCopy(t, w.pairs)}
-		src, srcStride := t.block(a.in, stripRows)
-		dst, stride := t.block(a.out, stripRows)
-		scratch := guarded[byte](t, acrossScratch(a.maxPairs()))
-		compare(t, dst, stride, a.out*channels, n,
-			func(dst []byte) { blendAcrossAVX2(dst, stride, src, srcStride, n, w, scratch) },
-			func(dst []byte) { blendAcrossGo(dst, stride, src, srcStride, n, w, nil) })
+		src, dst := t.block(a.in, horizontalStrip, planes), t.block(a.kept(), horizontalStrip, planes)
+		scratch := guarded[byte](t, horizontalScratch(a.maxPairs()))
+		compareWithTwin(t, dst.pix, dst.planeStride, a.kept(), n*planes, func(pix []byte) {
+			dst.pix = pix
+			convolveStrip(dst, src, n, w, scratch)
+		})
 	})
 }
 
-func TestBlendDownAndAddDownEqualTwins(t *testing.T) {
+func TestVerticalKernelsEqualTwins(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		a, n := t.pillowAxis(), t.between(1, 40)*vectorBytes
-		w := a.weights(false)
-		pairs := guardedCopy(t, w.of(w.spans[t.between(0, a.out-1)]))
-		rows, all := make([][]byte, 2*len(pairs)), guarded[byte](t, 2*len(pairs)*n)
-		for y := range rows {
-			rows[y] = all[y*n:][:n]
+		a, _ := t.axes(convolutions...)
+		n, offset, w := t.between(1, 20)*vectorBytes, t.between(0, 2)*vectorBytes, a.weights(false)
+		pairs := guardedCopy(t, w.of(w.spans[t.between(0, a.kept()-1)]))
+		rows := slices.Collect(slices.Chunk(guarded[byte](t, 2*len(pairs)*(offset+n)), offset+n))
+		compareWithTwin(t, guarded[byte](t, n), 0, n, 1, func(dst []byte) { convolveVertical(dst, rows, offset, pairs) })
+		compareWithTwin(t, guarded[int32](t, n), 0, n, 1, func(dst []int32) { addVertical(dst, rows, offset, pairs) })
+	})
+}
+
+func TestGatherEqualsTwin(t *testing.T) {
+	checkKernel(t, func(t trial) {
+		a, _ := t.axes(OpenCVLinear, OpenCVLetterbox, PillowNearest)
+		g := computeTaps(a).gather
+		if t.either() {
+			g = newReversal(a.in)
 		}
-		compare(t, guarded[byte](t, n), 0, n, 1,
-			func(dst []byte) { blendDownAVX2(dst, rows, pairs) },
-			func(dst []byte) { blendDownGo(dst, rows, pairs) })
-		compare(t, guarded[int32](t, n), 0, n, 1,
-			func(dst []int32) { addDownAVX2(dst, rows, pairs) },
-			func(dst []int32) { addDownGo(dst, rows, pairs) })
+		g.steps, g.shuffle = guardedCopy(t, g.steps), guardedCopy(t, g.shuffle)
+		src, n := t.block(a.in, 1, 1), len(g.indexes)
+		compareWithTwin(t, t.block(n, 1, 1).pix, 0, n, 1, func(dst []byte) { g.apply(dst, src.pix) })
 	})
 }
 
-func TestOpenCVAcrossEqualsTwins(t *testing.T) {
+func TestInterpolateLinearEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		a := t.axis(OpenCVLinear)
-		n := a.out * channels
-
-		across := guardedCopy(t, computeTaps(tapsKey{a, true}))
-		row, _ := t.block(a.in, 1)
-		compare(t, guarded[uint16](t, n+rowSlack), 0, n, 1,
-			func(dst []uint16) { widenAcrossAVX2(dst, row, across) },
-			func(dst []uint16) { widenAcrossGo(dst, row, across) })
-
-		across = guardedCopy(t, computeTaps(tapsKey{a, false}))
-		wide := t.widened((a.in+1)*channels + rowSlack)
-		compare(t, guarded[byte](t, n+rowSlack), 0, n, 1,
-			func(dst []byte) { narrowAcrossAVX2(dst, wide, across) },
-			func(dst []byte) { narrowAcrossGo(dst, wide, across) })
+		x, y := t.axes(OpenCVLinear)
+		columns, rows, i := computeTaps(x).linear, computeTaps(y).linear, t.between(0, y.kept()-1)
+		first, second, n := guardedCopy(t, columns[0]), guardedCopy(t, columns[1]), len(columns[0])
+		upper, lower := guarded[byte](t, 2*n), guarded[byte](t, 2*n)
+		compareWithTwin(t, guarded[byte](t, n), 0, n, 1, func(dst []byte) {
+			interpolateLinear(dst, upper, lower, first, second, [2]uint16{rows[0][i], rows[1][i]}, !x.horizontal)
+		})
 	})
 }
 
-func TestOpenCVDownEqualsTwins(t *testing.T) {
+func TestInterpolateCubicEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		n, share := t.between(1, 40)*vectorBytes, int16(t.between(0, 2048))
-		weights := [2]int16{2048 - share, share}
-
-		upper, lower := guarded[byte](t, n), guarded[byte](t, n)
-		compare(t, guarded[uint16](t, n), 0, n, 1,
-			func(dst []uint16) { widenDownAVX2(dst, upper, lower, weights) },
-			func(dst []uint16) { widenDownGo(dst, upper, lower, weights) })
-
-		wideUpper, wideLower := t.widened(n), t.widened(n)
-		compare(t, guarded[byte](t, n), 0, n, 1,
-			func(dst []byte) { narrowDownAVX2(dst, wideUpper, wideLower, weights) },
-			func(dst []byte) { narrowDownGo(dst, wideUpper, wideLower, weights) })
+		n := t.between(1, 40) * cubicBlock
+		columns := guarded[uint8](t, n)
+		for i := range columns {
+			columns[i] %= phases
+		}
+		var rows [4][]byte
+		for y := range rows {
+			rows[y] = guarded[byte](t, channels*4*n)
+		}
+		weights := &guardedCopy(t, cubicTables()[t.between(0, 1)][t.between(0, phases-1):][:1])[0]
+		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { interpolateCubic(dst, n, &rows, 4*n, columns, weights) })
 	})
 }
 
-func TestTurnPixelsEqualsTwin(t *testing.T) {
+func TestTransposeEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		width, height := t.between(1, bandRows), t.between(1, 200)
-		src, srcStride := t.block(width, roundUp(height, turnBlock))
-		dst, stride := t.block(height, roundUp(width, turnBlock))
-		compare(t, dst, stride, height*channels, width,
-			func(dst []byte) { turnPixelsAVX2(dst, stride, src, srcStride, width, height) },
-			func(dst []byte) { turnPixelsGo(dst, stride, src, srcStride, width, height) })
+		src, dst := t.block(width, roundUp(height, transposeRows), 1), t.block(height, roundUp(width, transposeColumns), 1)
+		compareWithTwin(t, dst.pix, dst.stride, height, width, func(pix []byte) { transpose(pix, dst.stride, src.pix, src.stride, width, height) })
 	})
 }
 
-func TestMirrorRowEqualsTwin(t *testing.T) {
+func TestDeinterleaveEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		src := guarded[byte](t, t.between(1, 200)*channels)
-		compare(t, guarded[byte](t, len(src)), 0, len(src), 1,
-			func(dst []byte) { mirrorRowAVX2(dst, src) },
-			func(dst []byte) { mirrorRowGo(dst, src) })
+		n := t.between(1, 300)
+		packed := guarded[byte](t, channels*n)
+		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { deinterleave(Row{dst[:n], dst[n : 2*n], dst[2*n:]}, packed) })
 	})
 }
 
 func TestRowEqualsTwinAndKeepsToItsValues(t *testing.T) {
 	checkKernel(t, func(t trial) {
-		n := Norm{Planar: t.either(), BGR: t.either(), Rescale: t.either()}
+		n := Norm{Planar: t.either(), BGR: t.either(), Rescale: t.either(), Arithmetic: Arithmetic(t.between(0, 2))}
 		n.DType = []tensor.DType{tensor.Float32, tensor.Float16, tensor.Uint8}[t.between(0, 2)]
 		for c := range channels {
 			n.Mean[c], n.Std[c] = rapid.Float32Range(-1, 255).Draw(t.T, "mean"), rapid.Float32Range(1e-3, 255).Draw(t.T, "std")
 		}
-		w := n.Writer()
-		twin := *w
-		twin.vector = nil
-
-		rgb := guarded[byte](t, t.between(1, 100)*channels)
-		plane := len(rgb) / channels * w.size
+		w, width := n.Writer(), t.between(1, 1100)
+		row := Row{guarded[byte](t, width), guarded[byte](t, width), guarded[byte](t, width)}
+		plane := width * w.size
 		stride := plane
 		if n.Planar {
 			stride += t.between(0, 9) * w.size
 		}
-		compare(t, guarded[byte](t, 2*stride+plane), 0, 2*stride+plane, 1,
-			func(dst []byte) { w.Row(dst, stride, rgb) },
-			func(dst []byte) { twin.Row(dst, stride, rgb) })
+		compareWithTwin(t, guarded[byte](t, 2*stride+plane), 0, 2*stride+plane, 1, func(dst []byte) { w.Row(dst, stride, row) })
 	})
-}
-
-// A broken kernel would otherwise go unnoticed, as Writer falls back to its table.
-func TestUsualNormsUseVectors(t *testing.T) {
-	if !hasAVX2 {
-		t.Skip("the processor lacks AVX2")
-	}
-	for _, c := range loadCases(t).Norm {
-		if usual := c.Norm.Std[1] > 0; usual && c.Norm.Writer().vector == nil {
-			t.Errorf("%+v falls back to the table", c.Norm)
-		}
-	}
-}
-
-// avo hands out AVX-512's registers when it runs out of the others.
-func TestKernelsKeepToSixteenRegisters(t *testing.T) {
-	source, err := os.ReadFile("kernels_amd64.s")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if found := regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).Find(source); found != nil {
-		t.Errorf("a kernel uses %s", found)
-	}
 }

@@ -1,80 +1,99 @@
 package resample
 
-import "context"
+import (
+	"context"
+	"image"
+)
 
 // orientation makes stored pixels upright: first mirror the stored axes, then swap them.
-type orientation struct{ mirrorX, mirrorY, turn bool }
+type orientation struct{ mirrorX, mirrorY, transposed bool }
 
 func orientationOf(exif int) orientation {
 	return map[int]orientation{
 		2: {mirrorX: true},
 		3: {mirrorX: true, mirrorY: true},
 		4: {mirrorY: true},
-		5: {turn: true},
-		6: {turn: true, mirrorY: true},
-		7: {turn: true, mirrorX: true, mirrorY: true},
-		8: {turn: true, mirrorX: true},
+		5: {transposed: true},
+		6: {transposed: true, mirrorY: true},
+		7: {transposed: true, mirrorX: true, mirrorY: true},
+		8: {transposed: true, mirrorX: true},
 	}[exif]
 }
 
-// bandRows is how many upright rows are turned at once: as columns, they fill whole cache lines.
-const bandRows = 64
+// bandRows is how many upright rows are transposed at once: as columns, they fill whole cache lines.
+const bandRows = cacheLine
 
-// A placement emits resized rows upright. It turns them first, then mirrors.
+// A placement emits resized rows upright. It transposes them first, then mirrors.
 type placement struct {
-	width, height            int // Before turning.
-	turn, mirror, upsideDown bool
+	area                           image.Rectangle // What to emit, before transposing.
+	transposed, mirror, upsideDown bool
 }
 
-func (p placement) needs() needs {
-	if p.turn {
-		// An upright row has a pixel of every stored row.
-		return needs{reach: p.height, scratch: (1 + min(bandRows, roundUp(p.width, turnBlock))) * strideFor(p.height*channels)}
+func (p placement) size() (width, height int) {
+	if p.transposed {
+		return p.area.Dy(), p.area.Dx()
 	}
-	return needs{reach: oneStrip, scratch: p.width * channels}
+	return p.area.Dx(), p.area.Dy()
 }
 
-func (p placement) run(ctx context.Context, in *window, scratch []byte, emit func(y int, rgb []byte)) error {
-	width, height := p.width, p.height
-	if p.turn {
-		width, height = height, width
+func (p placement) needs() (n needs) {
+	width, height := p.size()
+	if p.mirror {
+		n.scratch, n.heap = blockOf(width, channels).stride, width*gatherBytes
 	}
-	mirrored := scratch[:width*channels]
-	put := func(y int, row []byte) {
-		row = row[:len(mirrored)]
+	if p.transposed { // An upright row has a pixel of every stored row.
+		n.takes, n.reach = transposeRows, p.area.Max.Y
+		n.scratch += min(bandRows, roundUp(height, transposeColumns)) * blockOf(p.area.Max.Y, channels).stride
+	}
+	return n
+}
+
+func (p placement) run(ctx context.Context, in *window, scratch []byte, emit func(y int, row Row)) error {
+	width, height := p.size()
+	mirrored := blockOf(width, in.planes)
+	var reversal gather
+	if p.mirror {
+		mirrored.pix, scratch = scratch, scratch[mirrored.stride:]
+		reversal = newReversal(width)
+	}
+	put := func(y int, rows block, left int) {
 		if p.mirror {
-			mirrorRow(mirrored, row)
-			row = mirrored
+			for c := range rows.planes {
+				reversal.apply(mirrored.plane(c), rows.plane(c)[left:])
+			}
+			rows, left = mirrored, 0
 		}
 		if p.upsideDown {
 			y = height - 1 - y
 		}
-		emit(y, row)
+		emit(y, rows.row(left, left+width))
 	}
 
-	if !p.turn {
-		for y := range height {
+	if !p.transposed {
+		for y := p.area.Min.Y; y < p.area.Max.Y; y++ {
 			if err := in.advance(y, y+1); err != nil {
 				return err
 			}
-			put(y, in.row(y))
+			put(y-p.area.Min.Y, in.at(y), p.area.Min.X)
 		}
 		return nil
 	}
 
-	if err := in.advance(0, p.height); err != nil {
+	if err := in.advance(p.area.Min.Y, p.area.Max.Y); err != nil {
 		return err
 	}
-	stride := strideFor(len(mirrored))
-	band := scratch[stride:]
+	band := blockOf(p.area.Max.Y, in.planes)
+	band.pix = scratch
 	for top := 0; top < height; top += bandRows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		rows := min(bandRows, height-top)
-		turnPixels(band, stride, in.ring[top*channels:], in.stride, rows, width)
+		for c := range in.planes {
+			transpose(band.plane(c), band.stride, in.plane(c)[p.area.Min.X+top:], in.stride, rows, p.area.Max.Y)
+		}
 		for i := range rows {
-			put(top+i, band[i*stride:])
+			put(top+i, band.from(i), p.area.Min.Y)
 		}
 	}
 	return nil

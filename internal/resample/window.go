@@ -4,117 +4,112 @@ import "context"
 
 const (
 	channels  = 3
-	stripRows = 16
 	cacheLine = 64
-	// rowSlack is how far past a row's last pixel a kernel may read or write, so that none needs code for a tail.
-	rowSlack = 48
 )
 
-// strideFor returns the bytes to set aside for a row of n bytes.
+// Row is a row of pixels: its red, green and blue planes, which for a grey image may be the same bytes.
+type Row [channels][]byte
+
+// Slice returns the pixels from one column to before another.
+func (r Row) Slice(from, to int) Row { return Row{r[0][from:to], r[1][from:to], r[2][from:to]} }
+
+// strideFor returns the bytes to set aside for a plane's row of n bytes. Kernels work in whole vectors and may touch the slack.
 // It is an odd number of cache lines, so that the rows of a strip fall in different cache sets.
-func strideFor(n int) int { return roundUp(n+rowSlack, cacheLine) | cacheLine }
+func strideFor(n int) int { return (roundUp(n, cacheLine) + cacheLine) | cacheLine }
+
+// A block is consecutive rows. The planes of a row lie side by side.
+type block struct {
+	pix                         []byte
+	planes, planeStride, stride int
+}
+
+// blockOf returns the layout of a block, without its bytes.
+func blockOf(width, planes int) block {
+	return block{planes: planes, planeStride: strideFor(width), stride: planes * strideFor(width)}
+}
+
+// from returns the rows from y on.
+func (b block) from(y int) block {
+	b.pix = b.pix[y*b.stride:]
+	return b
+}
+
+// plane returns the block from the start of a channel's plane. A grey block has one plane for all channels.
+func (b block) plane(channel int) []byte { return b.pix[min(channel, b.planes-1)*b.planeStride:] }
+
+// row returns some columns of the first row.
+func (b block) row(from, to int) Row {
+	return Row{b.plane(0)[from:to], b.plane(1)[from:to], b.plane(2)[from:to]}
+}
+
+// A producer writes rows y to before y+n of a pass's result. Calls go down the picture, and may skip rows.
+type producer func(dst block, y, n int) error
+
+// rowByRow returns a producer that makes each row with one call.
+func rowByRow(makeRow func(dst block, y int) error) producer {
+	return func(dst block, y, n int) error {
+		for i := range n {
+			if err := makeRow(dst.from(i), y+i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
 
 type windowSize struct {
-	height, stride int
-	strips         int // How many are held at once.
-	skew           int // Bytes before the first row.
+	block
+	height      int // Of the picture.
+	strip, held int // Rows that are made together, and rows that are held at once.
 }
 
-// oneStrip is the reach of a pass that takes its input strip by strip.
-const oneStrip = 0
-
-// sizeWindow makes room for any reach consecutive rows.
-func sizeWindow(width, height, reach int) windowSize {
-	s := windowSize{height: height, stride: strideFor(width * channels), strips: 1}
-	if reach != oneStrip {
-		s.grow(roundUp(reach-1, stripRows) / stripRows)
-	}
-	return s
+// sizeWindow makes room between two passes.
+func sizeWindow(before, after needs, planes int) windowSize {
+	strip := max(before.gives, after.takes, 1)
+	held := strip + roundUp(max(after.reach-1, 0), strip)
+	return windowSize{blockOf(before.width, planes), before.height, strip, min(held, roundUp(before.height, strip))}
 }
 
-func (s *windowSize) grow(strips int) {
-	s.strips = min(s.strips+strips, roundUp(s.height, stripRows)/stripRows)
+func (s windowSize) bytes() int { return s.held * s.stride }
+
+func (s windowSize) open(ctx context.Context, produce producer, buffer []byte) *window {
+	s.pix = buffer
+	return &window{windowSize: s, ctx: ctx, produce: produce}
 }
 
-// forDecoder adapts the first window of a job.
-func (s windowSize) forDecoder(readAhead bool) windowSize {
-	// libjpeg-turbo writes rows that are aligned to 32 bytes past the cache, and they are about to be read.
-	s.skew = 16
-	if readAhead {
-		s.grow(2 * batchStrips)
-	}
-	return s
-}
-
-func (s windowSize) bytes() int { return s.skew + s.strips*stripRows*s.stride }
-
-func (s windowSize) open(ctx context.Context, src Source, buffer []byte) *window {
-	return &window{windowSize: s, ctx: ctx, src: src, ring: buffer[s.skew:]}
-}
-
-// A window holds the latest strips of a source, in a ring.
+// A window holds the latest strips of a pass's result, in a ring.
 type window struct {
 	windowSize
-	ctx  context.Context
-	src  Source
-	ring []byte
-	read int // Rows so far.
-
-	ahead *aheadReader // If set, it does the reading.
+	ctx        context.Context
+	produce    producer
+	sequential bool // The producer cannot skip rows.
+	next       int  // The first row not yet made.
 }
 
-// row returns row y and its slack.
-func (w *window) row(y int) []byte {
-	return w.ring[y%(w.strips*stripRows)*w.stride:][:w.stride]
-}
+// at returns the rows from y to the end of its strip, even where the picture ends within it.
+func (w *window) at(y int) block { return w.from(y % w.held) }
 
-// rows lists the rows from first to before end in list. The image's last row stands in for any below it.
+// rows lists the rows from first to before end in list. The picture's last row stands in for any below it.
 func (w *window) rows(list [][]byte, first, end int) [][]byte {
 	list = list[:end-first]
 	for i := range list {
-		list[i] = w.row(min(first+i, w.height-1))
+		list[i] = w.at(min(first+i, w.height-1)).pix
 	}
 	return list
 }
 
-// strip returns the whole strip that starts at row y, even where the image ends within it.
-func (w *window) strip(y int) []byte {
-	return w.ring[y/stripRows%w.strips*stripRows*w.stride:][:stripRows*w.stride]
-}
-
 // advance makes the rows from first to before end available, and gives up those above them.
-func (w *window) advance(first, end int) (err error) {
-	for w.read < end && err == nil {
-		if w.ahead == nil {
-			w.read, err = w.fill(w.ctx, w.read)
-		} else {
-			w.read, err = w.ahead.next(min(first, w.read) / stripRows)
-		}
+func (w *window) advance(first, end int) error {
+	if first > w.next && !w.sequential {
+		w.next = first / w.strip * w.strip
 	}
-	return err
-}
-
-// fill reads the strip that starts at row y, and returns the row after it.
-func (w *window) fill(ctx context.Context, y int) (int, error) {
-	if err := ctx.Err(); err != nil {
-		return y, err
-	}
-	n := min(stripRows, w.height-y)
-	return y + n, w.src.Read(w.strip(y), w.stride, n)
-}
-
-// rowByRow is a Source that makes each row with one call.
-type rowByRow struct {
-	y    int
-	make func(dst []byte, y int) error
-}
-
-func (r *rowByRow) Read(dst []byte, stride, n int) error {
-	for i := range n {
-		if err := r.make(dst[i*stride:][:stride], r.y); err != nil {
+	for ; w.next < end; w.next += w.strip {
+		if err := w.ctx.Err(); err != nil {
 			return err
 		}
-		r.y++
+		if err := w.produce(w.at(w.next), w.next, min(w.strip, w.height-w.next)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,101 +1,164 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck
 	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// turnPixels transposes blocks of 4 by 8 pixels.
-func turnPixels() {
-	TEXT("turnPixelsAVX2", NOSPLIT, "func(dst []byte, dstStride int, src []byte, srcStride, width, height int)")
-	left, top, dstStride, srcStride := baseOf("dst"), baseOf("src"), argument("dstStride"), argument("srcStride")
-	spread := constant("addFourthBytes", 0, 1, 2, zero, 3, 4, 5, zero, 6, 7, 8, zero, 9, 10, 11, zero)
-	pack := dropFourthBytes()
-	countDown("rows", argument("height"), 8, func() {
-		dst, src := newRows(address(at(left, 0)), dstStride, 4), newRows(address(at(top, 0)), srcStride, 8)
-		countDown("block", argument("width"), 4, func() {
-			square := make([]vector, 4)
+// transposeBytes transposes blocks of 8 columns by 32 rows.
+func transposeBytes() {
+	begin("transpose", "dst []byte, dstStride int, src []byte, srcStride, width, height int")
+	left, top := baseOf("dst"), baseOf("src")
+	countDown("rows", argument("height"), 32, func() {
+		src, dst := newRows(address(at(top, 0)), argument("srcStride"), 32), address(at(left, 0))
+		LEAQ(at(src.eighths[3], 0).Idx(src.times[1], 8), top)
+		dstStride := argument("dstStride")
+		countDown("columns", argument("width"), 8, func() {
+			square := make([]vector, 8)
 			for y := range square {
-				square[y] = apply(VPSHUFB, spread, loadLanes(src.at(y), src.at(y+4)))
+				square[y] = apply(VPUNPCKLBW, loadLanes(src.lanes(2*y+1, 16)), loadLanes(src.lanes(2*y, 16)))
 			}
-			for x, column := range transpose(square, 4) {
-				storeLanes(apply(VPSHUFB, pack, column), dst.at(x), dst.at(x).Offset(12))
+			for _, column := range transpose(square) {
+				move(column, at(dst, 0))
+				ADDQ(dstStride, dst)
 			}
-			src.advance(U8(12))
-			LEAQ(at(dst.fourths[0], 0).Idx(dstStride, 4), dst.fourths[0])
+			src.advance(8)
 		})
-		ADDQ(U8(24), left)
-		LEAQ(at(top, 0).Idx(srcStride, 8), top)
+		ADDQ(U8(32), left)
 	})
 	finish()
 }
 
-// eachBlock runs body on each block of src, with the places of its three results: these lie step apart, and move on by advance.
-func eachBlock(blockBytes int, body func(src reg.Register, results [3]Mem)) {
-	dst, step, advance, src := argument("dst"), argument("step"), argument("advance"), baseOf("src")
-	countDown("block", lengthOf("src"), blockBytes, func() {
-		body(src, [3]Mem{at(dst, 0), indexed(dst, step), at(dst, 0).Idx(step, 2)})
-		ADDQ(U8(blockBytes), src)
-		ADDQ(advance, dst)
-	})
+// eachBlock runs body for x = 0, size, and so on. The last block ends at the given length, so it may overlap the one before.
+func eachBlock(length reg.Register, size int, body func(x reg.Register)) {
+	x := GP64()
+	XORQ(x, x)
+	SUBQ(U8(size), length)
+	Label("block")
+	body(x)
+	CMPQ(x, length)
+	JGE(LabelRef("done"))
+	ADDQ(U8(size), x)
+	CMPQ(x, length)
+	CMOVQGT(length, x)
+	JMP(LabelRef("block"))
+	Label("done")
+	finish()
 }
 
-// permute reorders the bytes of each 16 pixels.
-func permute() {
-	TEXT("permuteAVX2", NOSPLIT, "func(dst *byte, step, advance int, src []byte, shuffles *byte)")
-	table := argument("shuffles")
+// newPermuter returns what makes three vectors of three others. sourceOf is given how many pixels they hold.
+// AVX2 shuffles within lanes, so there each lane holds pixels of its own.
+func newPermuter(name string, sourceOf func(i, pixels int) int) func(in [3]vector, result int) vector {
+	if vectorBytes == avx512 {
+		var indexes [3]vector
+		var fromThird [3]reg.Register
+		for r := range indexes {
+			indexes[r] = constant(fmt.Sprint(name, r, "x"), pattern(64, func(i int) int { return sourceOf(64*r+i, 64) })...)
+			fromThird[r] = K()
+			VPMOVB2M(indexes[r], fromThird[r])
+		}
+		return func(in [3]vector, r int) vector {
+			all := newVector()
+			move(indexes[r], all)
+			VPERMI2B(in[1], in[0], all)
+			VPERMB(in[2], indexes[r], fromThird[r], all)
+			return all
+		}
+	}
 	var shuffles [3][3]vector
-	for i := range 9 {
-		shuffles[i/3][i%3] = XMM()
-		VMOVDQU(at(table, 16*i), shuffles[i/3][i%3])
+	for r := range 3 {
+		for third := range 3 {
+			shuffles[r][third] = constant(fmt.Sprint(name, 3*r+third, "x"), pattern(16, func(i int) int {
+				if source := sourceOf(16*r+i, 16); source/16 == third {
+					return source % 16
+				}
+				return zero
+			})...)
+		}
 	}
-	eachBlock(48, func(src reg.Register, results [3]Mem) {
-		thirds := [3]vector{XMM(), XMM(), XMM()}
-		for i, third := range thirds {
-			VMOVDQU(at(src, 16*i), third)
+	return func(in [3]vector, r int) vector {
+		all := apply(VPSHUFB, shuffles[r][0], in[0])
+		for third := 1; third < 3; third++ {
+			VPOR(apply(VPSHUFB, shuffles[r][third], in[third]), all, all)
 		}
-		for r, result := range results {
-			all, part := XMM(), XMM()
-			VPSHUFB(shuffles[r][0], thirds[0], all)
-			for i := 1; i < 3; i++ {
-				VPSHUFB(shuffles[r][i], thirds[i], part)
-				VPOR(part, all, all)
-			}
-			VMOVDQU(all, result)
-		}
-	})
-	finish()
+		return all
+	}
 }
 
-// normalise makes three vectors of values from each 8 pixels, as a normProgram directs.
-func normalise(name string, store func(values vector, to Mem)) {
-	TEXT(name, NOSPLIT, "func(dst *byte, step, advance int, src []byte, program *byte)")
-	const shuffle, mean, inverseHigh, inverseLow, fields = 0, 1, 2, 3, 4
-	const boost, laneOffsets = 3 * fields * 32, 3*fields*32 + 4
-	program := argument("program")
-	var vectors [3][fields]vector
-	var offsets [3][2]reg.Register
-	for i := range vectors {
-		for field := range fields {
-			vectors[i][field] = load(at(program, (i*fields+field)*32))
+// eachPixelBlock runs body with the place of each plane's vector, and of each lane of the packed vectors.
+func eachPixelBlock(body func(planes [3]Mem, packed [3]func(lane int) Mem)) {
+	packed, red, green, blue := baseOf("packed"), baseOf("red"), baseOf("green"), baseOf("blue")
+	eachBlock(lengthOf("red"), vectorBytes, func(x reg.Register) {
+		first := indexed(packed, address(Mem{Base: x, Index: x, Scale: 2}))
+		var thirds [3]func(int) Mem
+		for i := range thirds {
+			thirds[i] = func(lane int) Mem { return first.Offset(i*map[int]int{avx2: 16, avx512: 64}[vectorBytes] + 48*lane) }
 		}
-		for lane := range offsets[i] {
-			offsets[i][lane] = GP64()
-			MOVBQZX(at(program, laneOffsets+2*i+lane), offsets[i][lane])
-		}
-	}
-	boosts := apply(VBROADCASTSS, at(program, boost))
+		body([3]Mem{indexed(red, x), indexed(green, x), indexed(blue, x)}, thirds)
+	})
+}
 
-	eachBlock(24, func(src reg.Register, results [3]Mem) {
-		for i, v := range vectors {
-			levels := apply(VCVTDQ2PS, apply(VPSHUFB, v[shuffle], loadLanes(indexed(src, offsets[i][0]), indexed(src, offsets[i][1]))))
-			VFMADD231PS(boosts, levels, levels)
-			centred := apply(VSUBPS, v[mean], levels)
-			values := apply(VMULPS, v[inverseLow], centred)
-			VFMADD231PS(v[inverseHigh], centred, values)
-			store(values, results[i])
+func interleave() {
+	begin("interleave", "packed, red, green, blue []byte")
+	permute := newPermuter("interleave", func(i, pixels int) int { return i%channels*pixels + i/channels })
+	eachPixelBlock(func(planes [3]Mem, packed [3]func(int) Mem) {
+		in := [3]vector{load(planes[0]), load(planes[1]), load(planes[2])}
+		for i, lanes := range packed {
+			if vectorBytes == avx512 {
+				move(permute(in, i), lanes(0))
+			} else {
+				storeLanes(permute(in, i), lanes)
+			}
 		}
 	})
-	finish()
+}
+
+func deinterleave() {
+	begin("deinterleave", "packed, red, green, blue []byte")
+	permute := newPermuter("deinterleave", func(i, pixels int) int { return i%pixels*channels + i/pixels })
+	eachPixelBlock(func(planes [3]Mem, packed [3]func(int) Mem) {
+		var in [3]vector
+		for i, lanes := range packed {
+			if vectorBytes == avx512 {
+				in[i] = load(lanes(0))
+			} else {
+				in[i] = loadLanes(lanes)
+			}
+		}
+		for c, plane := range planes {
+			move(permute(in, c), plane)
+		}
+	})
+}
+
+// normalise makes three vectors of values at a time, with the package's vectorTerms.
+func normalise(name string, valueBytes uint8, store func(values vector, to Mem)) {
+	begin(name, "dst, levels []byte, terms *byte")
+	const mean, inverseHigh, inverseLow, arrays = 0, 1, 2, 3
+	const arrayBytes = channels * avx512
+	dst, src, terms := baseOf("dst"), baseOf("levels"), argument("terms")
+	var vectors [channels][arrays]vector
+	for i := range vectors {
+		for array := range arrays {
+			vectors[i][array] = load(at(terms, array*arrayBytes+i*vectorBytes))
+		}
+	}
+	factorHigh, factorLow := apply(VBROADCASTSS, at(terms, arrays*arrayBytes)), apply(VBROADCASTSS, at(terms, arrays*arrayBytes+4))
+	times := func(v, high, low vector) vector {
+		product := apply(VMULPS, low, v)
+		VFMADD231PS(high, v, product)
+		return product
+	}
+
+	count := vectorBytes / 4
+	eachBlock(lengthOf("levels"), channels*count, func(x reg.Register) {
+		for i, v := range vectors {
+			levels := apply(VCVTDQ2PS, apply(VPMOVZXBD, indexed(src, x).Offset(i*count)))
+			centred := apply(VSUBPS, v[mean], times(levels, factorHigh, factorLow))
+			store(times(centred, v[inverseHigh], v[inverseLow]), at(dst, i*count*int(valueBytes)).Idx(x, valueBytes))
+		}
+	})
 }

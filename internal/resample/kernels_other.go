@@ -1,0 +1,37 @@
+//go:build !amd64 || purego
+
+package resample
+
+func shuffleBytes() int { return 0 }
+
+func convolveHorizontal(dst, src block, n int, spans []span, pairs []pair, scratch []byte) {
+	convolveHorizontalGo(dst, src, n, spans, pairs, scratch)
+}
+
+func convolveVertical(dst []byte, rows [][]byte, offset int, pairs []pair) {
+	convolveVerticalGo(dst, rows, offset, pairs)
+}
+
+func addVertical(dst []int32, rows [][]byte, offset int, pairs []pair) {
+	addVerticalGo(dst, rows, offset, pairs)
+}
+
+func interpolateLinear(dst, upper, lower []byte, first, second []uint16, row [2]uint16, transposed bool) {
+	interpolateLinearGo(dst, upper, lower, first, second, row, transposed)
+}
+
+func interpolateCubic(dst []byte, dstPlane int, rows *[4][]byte, srcPlane int, phases []uint8, weights *cubicWeights) {
+	interpolateCubicGo(dst, dstPlane, rows, srcPlane, phases, weights)
+}
+
+func (g *gather) apply(dst, src []byte) { gatherGo(dst, src, g.indexes) }
+
+func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height int) {
+	transposeGo(dst, dstStride, src, srcStride, width, height)
+}
+
+func interleave(packed []byte, row Row) { interleaveGo(packed, row) }
+
+func deinterleave(row Row, packed []byte) { deinterleaveGo(row, packed) }
+
+func normalise(dst, levels []byte, m *normaliser) { m.lookUp(dst, levels) }
