@@ -2,6 +2,7 @@ package option
 
 import (
 	"iter"
+	"math"
 
 	"github.com/x448/float16"
 
@@ -24,13 +25,17 @@ func (o *Set) Geometry(stored geometry.Size, orientation int, limits *limit.Limi
 		return g, fault.At("pad_size", fault.BadOption, "the image would be %v pixels, which does not fit in %v. Ask for a smaller size or more padding",
 			g.Unpadded(), o.PadSize)
 	}
-	if o.Size == none && o.PadSize == none {
+	if o.Size == none && o.PadSize == none && o.Crop == none {
 		return g, nil
+	}
+	sized := g.Resized()
+	if o.Crop != none { // A sliver's resized size may be huge, but only the part that is kept is computed.
+		sized = o.Size
 	}
 	for _, reached := range []struct {
 		by   string
 		size geometry.Size
-	}{{"size", g.Unpadded()}, {"pad_size", o.PadSize}, {"pad_multiple", g.Padded()}} {
+	}{{"size", sized}, {"crop", o.Crop}, {"pad_size", o.PadSize}, {"pad_multiple", g.Padded()}} {
 		if err := limits.CheckOutput(reached.by, reached.size); err != nil {
 			return g, err
 		}
@@ -47,10 +52,19 @@ func (o *Set) steps(stored geometry.Size, orientation int) geometry.Geometry {
 	g := geometry.New(stored, orientation)
 	switch {
 	case o.Size == none:
+	case o.Resampling() == resample.OpenCVLetterbox:
+		g = g.Letterbox(o.Size)
 	case o.KeepRatio:
 		g = g.Resize(sizeRules[o.SizeRule].InMultiplesOf(o.SizeMultiple), o.Size)
 	default:
 		g = g.Resize(geometry.Rule(geometry.Stretch).InMultiplesOf(o.SizeMultiple), o.Size)
+	}
+	if o.Crop != none {
+		round := math.Floor
+		if o.Resampling().IsTorchvision() {
+			round = math.Trunc
+		}
+		g = g.CenterCrop(o.Crop, round)
 	}
 	if o.Flip {
 		g = g.Flip()
@@ -63,7 +77,8 @@ func (o *Set) fixedSize() (size geometry.Size, fixed bool) {
 	if o.PadSize != none {
 		return geometry.New(o.PadSize, 1).Pad(none, o.PadMultiple).Padded(), true
 	}
-	return o.steps(geometry.Size{Width: 1, Height: 1}, 1).Padded(), o.Size != none && !o.KeepRatio
+	fillsSize := !o.KeepRatio || o.Resampling() == resample.OpenCVLetterbox
+	return o.steps(geometry.Size{Width: 1, Height: 1}, 1).Padded(), o.Crop != none || o.Size != none && fillsSize
 }
 
 // Resampling returns the filter that the options name.
@@ -71,7 +86,10 @@ func (o *Set) Resampling() resample.Filter { return filters[o.Filter] }
 
 // Norm returns how resized pixels become the tensor's values.
 func (o *Set) Norm() resample.Norm {
-	norm := resample.Norm{DType: o.DType, Planar: o.Layout == "chw", BGR: o.Channels == "bgr", Rescale: o.Rescale}
+	norm := resample.Norm{
+		DType: o.DType, Planar: o.Layout == "chw", BGR: o.Channels == "bgr",
+		Rescale: o.Rescale, Factor: o.RescaleFactor, Arithmetic: arithmetics[o.Arithmetic],
+	}
 	for c := range 3 {
 		norm.Mean[c], norm.Std[c] = float32(o.Mean[c]), float32(o.Std[c])
 	}

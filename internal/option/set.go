@@ -53,6 +53,7 @@ type Set struct {
 	SizeRule     string
 	SizeMultiple int
 	Filter       string
+	Crop         geometry.Size
 	Flip         bool
 	PadSize      geometry.Size
 	PadMultiple  int
@@ -60,11 +61,13 @@ type Set struct {
 	AutoOrient   bool
 	Background   *[3]uint8
 
-	Channels  string
-	Rescale   bool
-	Mean, Std [3]float64
-	Layout    string
-	DType     tensor.DType
+	Channels      string
+	Rescale       bool
+	RescaleFactor float64
+	Arithmetic    string
+	Mean, Std     [3]float64
+	Layout        string
+	DType         tensor.DType
 
 	Tokenizer  string
 	custom     *tokenizer.Tokenizer
@@ -174,7 +177,7 @@ func (o *Set) With(settings ...Setting) (*Set, error) {
 }
 
 func (o *Set) checkNorm() error {
-	if o.Rescale && slices.Max(o.Mean[:]) > 1 {
+	if o.Rescale && slices.Max(o.Mean[:]) > 1 && o.RescaleFactor <= 1.0/255 {
 		return fault.At("mean", fault.BadOption,
 			"a mean above 1 does not suit pixels that were divided by 255. Send rescale=false, or divide mean and std by 255")
 	}

@@ -86,6 +86,15 @@ func integer(field func(*Set) *int, least, most int) Syntax {
 	}, asIs)
 }
 
+func factor(field func(*Set) *float64) Syntax {
+	return bind(Syntax{Type: "number", Max: 255}, field, func(text string) (float64, error) {
+		if value, err := strconv.ParseFloat(text, 64); err == nil && value > 0 && value <= 255 {
+			return value, nil
+		}
+		return 0, errors.New("send a number above 0 and at most 255")
+	}, asIs)
+}
+
 func choice[T ~string](field func(*Set) *T, values ...T) Syntax {
 	var names []string
 	for _, value := range values {

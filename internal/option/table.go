@@ -58,9 +58,17 @@ func (p Pipeline) OptionNames() []string {
 }
 
 var filters = map[string]resample.Filter{
-	"pillow-bilinear": resample.PillowBilinear,
-	"pillow-bicubic":  resample.PillowBicubic,
-	"opencv-linear":   resample.OpenCVLinear,
+	"pillow-bilinear": resample.PillowBilinear, "pillow-bicubic": resample.PillowBicubic, "pillow-lanczos": resample.PillowLanczos,
+	"pillow-hamming": resample.PillowHamming, "pillow-box": resample.PillowBox, "pillow-nearest": resample.PillowNearest,
+
+	"torchvision-bilinear": resample.TorchvisionBilinear, "torchvision-bicubic": resample.TorchvisionBicubic,
+	"torchvision-nearest": resample.TorchvisionNearest,
+
+	"opencv-linear": resample.OpenCVLinear, "opencv-letterbox": resample.OpenCVLetterbox,
+}
+
+var arithmetics = map[string]resample.Arithmetic{
+	"numpy": resample.NumPy, "torch-fused": resample.TorchFused, "torch-product": resample.TorchProduct,
 }
 
 var sizeRules = map[string]geometry.Rule{
@@ -82,8 +90,10 @@ var preprocessOptions = slices.Concat([]Option{
 		choice(func(o *Set) *string { return &o.SizeRule }, slices.Sorted(maps.Keys(sizeRules))...)},
 	{"size_multiple", "Image", "1", "Round each side that `size` gives down to a multiple of this, as ViLT does.",
 		integer(func(o *Set) *int { return &o.SizeMultiple }, 1, math.MaxInt32)},
-	{"filter", "Image", "pillow-bilinear", "Whose resize to reproduce. Masks and labels use the same library's nearest.",
-		choice(func(o *Set) *string { return &o.Filter }, "pillow-bilinear", "pillow-bicubic", "opencv-linear")},
+	{"filter", "Image", "pillow-bilinear", "Whose resize to reproduce. Masks and labels use the same library's nearest. `opencv-letterbox` is CRIS's: it always keeps the ratio, and centres the image in `size` on a grey border.",
+		choice(func(o *Set) *string { return &o.Filter }, slices.Sorted(maps.Keys(filters))...)},
+	{"crop", "Image", "none", "Keep the centre, after resizing: `N`, `WxH` or `none`. Where it reaches past the image there is black.",
+		sides(func(o *Set) *geometry.Size { return &o.Crop })},
 	{"flip", "Image", "false", "Mirror left to right, after resizing. A box's `x` becomes `W - x - 1`.",
 		boolean(func(o *Set) *bool { return &o.Flip })},
 	{"pad_size", "Image", "none", "Pad the bottom and right, after normalising, to this size: `N`, `WxH` or `none`. A larger image is an error.",
@@ -101,6 +111,10 @@ var preprocessOptions = slices.Concat([]Option{
 		choice(func(o *Set) *string { return &o.Channels }, "rgb", "bgr")},
 	{"rescale", "Values", "true", "Divide by 255 before `(v - mean) / std`.",
 		boolean(func(o *Set) *bool { return &o.Rescale })},
+	{"rescale_factor", "Values", "0.00392156862745098", "With `rescale`, multiply by this. The default is 1/255.",
+		factor(func(o *Set) *float64 { return &o.RescaleFactor })},
+	{"arithmetic", "Values", "numpy", "Whose rounding of `rescale`. transformers' torchvision backend uses `torch-fused`, which scales `mean` and `std` instead, or `torch-product` if it does not normalise.",
+		choice(func(o *Set) *string { return &o.Arithmetic }, slices.Sorted(maps.Keys(arithmetics))...)},
 	{"mean", "Values", "0.485,0.456,0.406", "Three numbers, or one for all channels. At most 1 while `rescale` is on.",
 		perChannel(func(o *Set) *[3]float64 { return &o.Mean })},
 	{"std", "Values", "0.229,0.224,0.225", "Three numbers, or one for all channels. Every result must be finite.",

@@ -25,7 +25,7 @@ func uprightAxes(in, out image.Point, filter Filter) (x, y axis) {
 		warps := toBox.Warps()
 		x.warp, y.warp = warps[0], warps[1]
 	}
-	if filter.isTorchvision() && out.X+out.Y <= 128 {
+	if filter.IsTorchvision() && out.X+out.Y <= 128 {
 		x.smallOutput, y.smallOutput = true, true
 	}
 	return x, y

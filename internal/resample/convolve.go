@@ -25,7 +25,7 @@ func convolutionPasses(x, y axis) []pass {
 
 // uprightColumnsFirst reports Pillow's exception for very tall pictures, which torchvision lacks.
 func uprightColumnsFirst(x, y axis) bool {
-	return !y.filter.isTorchvision() && y.in > 100*x.in && y.out < y.in
+	return !y.filter.IsTorchvision() && y.in > 100*x.in && y.out < y.in
 }
 
 // A horizontalPass resizes each row.

@@ -24,7 +24,8 @@ const (
 	OpenCVLetterbox
 )
 
-func (f Filter) isTorchvision() bool {
+// IsTorchvision reports whether f is one of torchvision's filters.
+func (f Filter) IsTorchvision() bool {
 	return f == TorchvisionBilinear || f == TorchvisionBicubic || f == TorchvisionNearest
 }
 

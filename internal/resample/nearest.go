@@ -26,7 +26,7 @@ func (a axis) nearest() []int32 {
 			}
 		case a.filter == OpenCVLinear:
 			index = int(float64(i) * a.openCVScale())
-		case a.filter.isTorchvision():
+		case a.filter.IsTorchvision():
 			index = a.torchNearest(i)
 		default: // Pillow adds up its steps; multiplying would pick other pixels.
 			index = int(sum)

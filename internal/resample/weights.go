@@ -110,7 +110,7 @@ func computeWeights(key weightsKey) *weights {
 	w := &weights{make([]span, key.kept()), make([]pair, 0, key.kept()*key.maxPairs())}
 	padded := make([]float64, 2*key.maxPairs()+1)
 	bits := fractionBits
-	if key.filter.isTorchvision() {
+	if key.filter.IsTorchvision() {
 		bits = s.torchBits(padded[1:], key.out)
 	}
 	unit := math.Ldexp(1, bits)
