@@ -3,9 +3,13 @@
 import struct
 import tempfile
 
+import fixtures
 import numpy as np
-from fixtures import LARGE, MEDIUM, Files, exif, narrow, run, save
+from fixtures import LARGE, MEDIUM, Expectation, Files, exif, narrow, run, save
 from PIL import Image
+
+STRAY = b"what a webcam left in its buffer"
+TRAILERS = {"text": STRAY, "zeros": bytes(600), "markers": STRAY + b"\xff\x23\xff\xc0" + STRAY}
 
 
 def files() -> Files:
@@ -55,12 +59,28 @@ def files() -> Files:
     yield "zeros-before-end.jpg", plain[:-2] + bytes(40) + end
     yield "padded-restarts.jpg", restarts.replace(b"\xff\xd1", b"\xff\0" * 9 + b"\xff\xd1")
     yield "mjpeg-without-tables.jpg", plain[: plain.index(b"\xff\xc4")] + plain[plain.index(scan) :]
+    yield "restart-before-end.jpg", made["444"][:-2] + b"\xff\xd0" + end
+
+    yield "stray-before-end.jpg", plain[:-2] + STRAY + end
+    yield "stray-with-zeros.jpg", plain[:-2] + STRAY + bytes(600) + STRAY + end
+    yield "stray-before-restart.jpg", restarts.replace(b"\xff\xd1", STRAY + bytes(100) + STRAY + b"\xff\xd1")
+    yield "stray-after-progressive.jpg", progressive[:-2] + STRAY + end
+    height = plain.index(b"\xff\xc0") + 5
+    yield "stray-rows.jpg", plain[:height] + struct.pack(">H", 9) + plain[height + 2 :]
+    for name, trailer in TRAILERS.items():
+        yield f"stray-{name}-for-end-marker.jpg", plain[:-2] + trailer
+        yield f"stray-{name}-for-progressive-end-marker.jpg", progressive[:-2] + trailer
+
+    long = save(narrow(LARGE)[..., :3], "JPEG", quality=98)
+    rows = save(narrow(LARGE)[..., :3], "JPEG", quality=98, restart_marker_rows=1)
+    before, last = rows.replace(b"\xff\xd0", STRAY + b"\xff\xd0", 1), 400
+    stray_then_zeros = before[:-last] + bytes(last - 2) + end
     middle = (plain.index(scan) + 14 + len(plain)) // 2
     yield "corrupt-cut-then-closed.jpg", plain[:middle] + end
     yield "corrupt-cut-then-zeros.jpg", plain[:middle] + bytes(4 * rgb.size + 1000)
     yield "corrupt-zeroed-to-the-end.jpg", plain[:middle] + bytes(4 * rgb.size + 1000) + end
-    yield "corrupt-bytes-left-over.jpg", plain[:-2] + b"left over by a damaged scan" + end
-    yield "corrupt-bytes-before-restart.jpg", restarts.replace(b"\xff\xd1", b"left over by a damaged scan\xff\xd1")
+    yield "corrupt-zeroed-in-the-middle.jpg", long[:3000] + bytes(512) + long[3512:]
+    yield "corrupt-stray-bytes-then-zeros.jpg", stray_then_zeros
     yield "corrupt-restart-out-of-order.jpg", restarts.replace(b"\xff\xd1", b"\xff\xd3")
     yield "corrupt-cut-between-scans.jpg", progressive[: progressive.rindex(scan)]
     yield "corrupt-cut-between-scans-then-closed.jpg", progressive[: progressive.rindex(scan)] + end
@@ -71,3 +91,10 @@ def files() -> Files:
     # Long enough to reach libjpeg's fast Huffman decoder.
     yield "long-progressive.jpg", save(np.zeros((1024, 512), np.uint8), "JPEG", progressive=True)
     yield "long-restarts.jpg", save(narrow(LARGE)[..., :3], "JPEG", quality=98, restart_marker_rows=2)
+
+
+def expectation(name: str, data: bytes) -> Expectation:
+    """Both libraries need an end marker in place of a trailer."""
+    if name.startswith("stray-") and name.endswith("end-marker.jpg"):
+        data = data.removesuffix(TRAILERS[name.split("-")[1]]) + b"\xff\xd9"
+    return fixtures.expectation(name, data)

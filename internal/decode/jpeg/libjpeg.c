@@ -1,4 +1,4 @@
-#include "jpeg.h"
+#include "libjpeg.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -22,7 +22,10 @@ struct refprep_jpeg {
   const uint8_t *file;  // Set only during a call.
   size_t size;
   size_t checked;  // Where the search for padding goes on.
-  int started, ran_out, in_scan, finishing;
+  size_t decoded;  // Where the search for zeros goes on.
+  int started, ran_out, in_scan, last_scan;
+  int finishing;     // Every block has been decoded, so that a fault in what follows does no harm.
+  int stray, zeros;  // Whether a scan had stray bytes, and whether one had a long run of zeros.
   char message[JMSG_LENGTH_MAX];
 };
 
@@ -51,9 +54,26 @@ static void on_error(j_common_ptr info) {
 
 static size_t position(refprep_jpeg *j) { return j->ran_out ? j->size : j->size - j->source.bytes_in_buffer; }
 
-// Tells padding (bytes 00 and FF before markers) from the bytes that a damaged scan leaves undecoded.
-// libjpeg's count may have built up over several restart intervals.
-static int is_padding(refprep_jpeg *j, size_t count, int marker) {
+// An unfinished download leaves a stretch of zeros, which decodes as pixels and usually leaves true data over.
+// Either alone is innocent: a flat picture can be all zeros, and webcams and scanners write stray bytes.
+static void check_decoded_bytes(refprep_jpeg *j, size_t end) {
+  enum { LONG_RUN = 64 };
+  for (size_t start = j->decoded; start + LONG_RUN <= end && !j->zeros;) {
+    size_t i = start + LONG_RUN;
+    while (i > start && j->file[i - 1] == 0) i--;
+    j->zeros = i == start;
+    start = i;
+  }
+  j->decoded = position(j);
+  if (!j->zeros || !j->stray) return;
+  snprintf(j->message, sizeof j->message, "part of it is zeros, as in an unfinished download");
+  j->finishing = 0;
+  fail(j, REFPREP_JPEG_DAMAGED);
+}
+
+// Tells padding (bytes 00 and FF before markers) from stray bytes, when libjpeg has skipped count bytes of a scan.
+// Its count may have built up over several restart intervals.
+static void check_skipped_bytes(refprep_jpeg *j, size_t count, int marker) {
   enum { READ_AHEAD = 8 };  // So many bytes can be left over without any warning.
   size_t padding = 0, run = 0, end = position(j);
   for (size_t i = j->checked; i < end; i++) {
@@ -65,9 +85,11 @@ static int is_padding(refprep_jpeg *j, size_t count, int marker) {
     run = 0;
   }
   j->checked = end;
-  if (run > count + 4 * READ_AHEAD) return 0;  // A zeroed part of the file was decoded as pixels.
   int before_restart = marker >= JPEG_RST0 && marker <= JPEG_RST0 + 7;
-  return count <= padding + run + (before_restart ? READ_AHEAD : 0);
+  if (j->ran_out || count > padding + run + (before_restart ? READ_AHEAD : 0)) j->stray = 1;
+  // The scan itself ended within the zeros that the file ends with.
+  if (run > count + (j->ran_out ? READ_AHEAD + 1 : 4 * READ_AHEAD)) j->stray = j->zeros = 1;
+  check_decoded_bytes(j, end > count ? end - count : 0);
 }
 
 static void on_message(j_common_ptr info, int level) {
@@ -76,15 +98,15 @@ static void on_message(j_common_ptr info, int level) {
   switch (info->err->msg_code) {
     case JTRC_SOS_PARAMS:
       j->in_scan = 1;
-      j->checked = position(j);
+      j->finishing = 0;
+      j->checked = j->decoded = position(j);
       return;
     case JTRC_RST:
     case JTRC_PARMLESS_MARKER:
       return;
     case JWRN_EXTRANEOUS_DATA:
-      if (!j->in_scan || (!j->ran_out && is_padding(j, (unsigned)values[0], values[1]))) return;
-      j->finishing = 0;
-      break;
+      if (j->in_scan) check_skipped_bytes(j, (unsigned)values[0], values[1]);
+      return;
     case JWRN_ADOBE_XFORM:
     case JWRN_JFIF_MAJOR:
     case JWRN_NOT_SEQUENTIAL:
@@ -128,17 +150,22 @@ static refprep_jpeg_status return_file(refprep_jpeg *j, refprep_jpeg_status stat
   return status;
 }
 
-// libjpeg does not warn of missing scans. With an end marker, an encoder may have left fine detail out on purpose,
-// but not the coarse coefficients, which libjpeg would guess, and each version differently.
-static void check_scans(refprep_jpeg *j) {
-  enum { COARSE = 10 };
-  int needed = !j->info.progressive_mode ? 0 : j->ran_out ? DCTSIZE2 : COARSE;
+// Tells whether the scans so far gave every component, and the first count coefficients of each to their last bit.
+static int has_coefficients(refprep_jpeg *j, int count) {
   for (int c = 0; c < j->info.num_components; c++) {
-    if (!j->info.comp_info[c].quant_table) fail(j, REFPREP_JPEG_CUT);
-    for (int k = 0; k < needed; k++) {
-      if (j->info.coef_bits[c][k] != 0) fail(j, REFPREP_JPEG_CUT);
+    if (!j->info.comp_info[c].quant_table) return 0;
+    for (int k = 0; j->info.progressive_mode && k < count; k++) {
+      if (j->info.coef_bits[c][k] != 0) return 0;
     }
   }
+  return 1;
+}
+
+static void end_scan(refprep_jpeg *j) {
+  j->last_scan = j->info.input_scan_number;
+  check_decoded_bytes(j, position(j));
+  // An arithmetic decoder takes whatever follows a cut for data, so only an end marker vouches for its scan.
+  j->finishing = !j->info.arith_code && has_coefficients(j, DCTSIZE2);
 }
 
 // A progressive file's coefficients are held whole, and faulting them in page by page would cost an eighth of its time.
@@ -170,13 +197,15 @@ static void read_headers(refprep_jpeg *j, const uint8_t *file, size_t size, int 
 }
 
 static refprep_jpeg_status read_scans(refprep_jpeg *j) {
-  enum { PIXELS_PER_CALL = 1 << 20 };
+  enum { PIXELS_PER_CALL = 1 << 20, COARSE = 10 };
   for (long done = 0; done < PIXELS_PER_CALL; done += 16L * j->info.image_width) {
-    if (jpeg_consume_input(&j->info) == JPEG_REACHED_EOI) {
-      check_scans(j);
-      jpeg_start_output(&j->info, j->info.input_scan_number);
-      return REFPREP_JPEG_OK;
-    }
+    int event = jpeg_consume_input(&j->info);
+    if (event == JPEG_SCAN_COMPLETED) end_scan(j);
+    if (event != JPEG_REACHED_EOI) continue;
+    // libjpeg does not warn of missing scans. With an end marker, an encoder may have left fine detail out on purpose,
+    // but not the coarse coefficients, which libjpeg would guess, and each version differently.
+    if (!has_coefficients(j, j->ran_out ? DCTSIZE2 : COARSE)) fail(j, REFPREP_JPEG_CUT);
+    return REFPREP_JPEG_OK;
   }
   return REFPREP_JPEG_MORE;
 }
@@ -184,6 +213,8 @@ static refprep_jpeg_status read_scans(refprep_jpeg *j) {
 static void read_rows(refprep_jpeg *j, uint8_t *dst, size_t stride, int n) {
   enum { BATCH = 32 };
   JSAMPROW rows[BATCH];
+  j->finishing = 0;
+  if (j->info.buffered_image && j->info.output_scan_number == 0) jpeg_start_output(&j->info, j->last_scan);
   for (int done = 0; done < n;) {
     int count = n - done < BATCH ? n - done : BATCH;
     for (int i = 0; i < count; i++) rows[i] = dst + (done + i) * stride;
@@ -217,12 +248,13 @@ refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size
   borrow_file(j, file, size);
   read_rows(j, dst, stride, n);
   if (!j->info.buffered_image && j->info.output_scanline == j->info.output_height) {
-    // Look for bytes left over. Once a Huffman scan is whole, a fault in the segments after it does no harm.
-    j->finishing = !j->info.arith_code;
-    jpeg_finish_decompress(&j->info);
+    end_scan(j);
+    jpeg_finish_decompress(&j->info);  // It finds any bytes that are left over.
   }
   return return_file(j, REFPREP_JPEG_OK);
 }
+
+int refprep_jpeg_has_stray_bytes(refprep_jpeg *j) { return j->stray; }
 
 const char *refprep_jpeg_message(refprep_jpeg *j) { return j->message; }
 

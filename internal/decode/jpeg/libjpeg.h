@@ -20,6 +20,8 @@ refprep_jpeg *refprep_jpeg_new(void);
 refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels);
 // Decodes n rows and, after the last row, checks the end of the file.
 refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size_t size, uint8_t *dst, size_t stride, int n);
+// Tells whether a scan was followed by bytes that are neither padding nor a segment.
+int refprep_jpeg_has_stray_bytes(refprep_jpeg *j);
 // Describes the last failure.
 const char *refprep_jpeg_message(refprep_jpeg *j);
 void refprep_jpeg_free(refprep_jpeg *j);

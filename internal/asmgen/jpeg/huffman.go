@@ -1,0 +1,279 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	laneCount = 5
+	indexBits = 11
+	// symbolsPerRefill symbols of up to 15 bits leave enough of a refill's 56 bits for the next index.
+	symbolsPerRefill = 3
+)
+
+// A lane is one decoder among those that take turns.
+type lane struct {
+	number int
+	// bits holds the next bits of the stream at its top, and below them a single 1, whose place counts those used.
+	bits  reg.GPPhysical
+	state reg.GPPhysical
+	// cursor holds the offset of the byte that bits was loaded from.
+	cursor operand.Mem
+}
+
+// lanesKernel has the registers that all lanes share. With theirs, no register is left, which is too tight for avo to allocate.
+type lanesKernel struct {
+	workspace, token     reg.Register
+	index, length, value reg.GPPhysical
+	position             operand.Mem
+}
+
+// decodeLanes follows workspace.step, which says what a symbol does.
+func decodeLanes() {
+	function("decodeLanes", "func(w *byte, from *byte, token, end int)")
+	k := lanesKernel{asm.Load(asm.Param("w"), reg.RSI), asm.Load(asm.Param("token"), reg.RDI), reg.RAX, reg.RCX, reg.RDX, asm.AllocLocal(8)}
+	free := []reg.GPPhysical{reg.R8, reg.RBX, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15, reg.RBP}
+	marks, batchEnd := asm.AllocLocal(8), asm.AllocLocal(8)
+	markOf := func(l lane, name string) operand.Mem {
+		return field(at(k.index, 0), fmt.Sprintf("(%d*mark__size+mark_%s)", l.number, name))
+	}
+
+	var lanes []lane
+	asm.Load(asm.Param("from"), k.index)
+	asm.MOVQ(k.index, marks)
+	for i := range laneCount {
+		l := lane{i, free[2*i], free[2*i+1], asm.AllocLocal(8)}
+		asm.MOVL(markOf(l, "state"), l.state.As32())
+		asm.MOVL(markOf(l, "bit"), k.length.As32())
+		k.seek(l)
+		lanes = append(lanes, l)
+	}
+
+	asm.Label("batch")
+	asm.LEAQ(field(at(k.token, 0), "const_batchTokens"), k.index)
+	asm.MOVQ(k.index, batchEnd)
+	asm.Label("round")
+	for slot := range symbolsPerRefill {
+		for _, l := range lanes {
+			k.shortSymbol(l, slot)
+		}
+	}
+	asm.ADDQ(operand.U8(symbolsPerRefill), k.token)
+	asm.CMPQ(k.token, batchEnd)
+	asm.JB(label("round"))
+
+	asm.MOVQ(marks, k.index)
+	asm.LEAQ(field(at(k.index, 0), "(const_laneCount*mark__size)"), k.index)
+	asm.MOVQ(k.index, marks)
+	for _, l := range lanes {
+		k.tell(l)
+		asm.MOVL(k.length.As32(), markOf(l, "bit"))
+		asm.MOVWLZX(k.stateField(l, "next"), k.value.As32())
+		asm.MOVL(k.value.As32(), markOf(l, "state"))
+	}
+	asm.CMPQ(k.token, asm.Load(asm.Param("end"), k.index))
+	asm.JB(label("batch"))
+	asm.RET()
+
+	for slot := range symbolsPerRefill {
+		for _, l := range lanes {
+			k.longSymbol(l, slot)
+		}
+	}
+}
+
+func (l lane) label(name string, slot int) string { return fmt.Sprint(name, l.number, "_", slot) }
+
+func (k lanesKernel) stateField(l lane, name string) operand.Mem {
+	return field(indexed(k.workspace, l.state, 8), "(workspace_states+state_"+name+")")
+}
+
+func (k lanesKernel) entryField(name string) operand.Mem {
+	return field(indexed(k.workspace, k.index, 4), "(workspace_short+shortCode_"+name+")")
+}
+
+func (k lanesKernel) placeOf(l lane, slot int) operand.Mem {
+	return field(indexed(k.workspace, k.token, 1).Offset(slot), fmt.Sprintf("(workspace_tokens+%d*tokens__size+tokens_places)", l.number))
+}
+
+func (k lanesKernel) valueOf(l lane, slot int) operand.Mem {
+	return field(indexed(k.workspace, k.token, 2).Offset(2*slot), fmt.Sprintf("(workspace_tokens+%d*tokens__size+tokens_values)", l.number))
+}
+
+// tell puts a lane's position, in bits, in length. It overwrites value.
+func (k lanesKernel) tell(l lane) {
+	asm.TZCNTQ(l.bits, k.length)
+	asm.MOVQ(l.cursor, k.value)
+	asm.LEAQ(indexed(k.length, k.value, 8), k.length)
+}
+
+// seek moves a lane to the position in length. It overwrites length and value.
+func (k lanesKernel) seek(l lane) {
+	asm.MOVQ(k.length, k.value)
+	asm.SHRQ(operand.U8(3), k.value)
+	k.refill(l)
+}
+
+// refill loads a lane's bits from the byte whose offset is in value, and skips as many as length's low bits say.
+func (k lanesKernel) refill(l lane) {
+	asm.MOVQ(k.value, l.cursor)
+	asm.MOVQ(field(indexed(k.workspace, k.value, 1), "workspace_data"), l.bits)
+	asm.BSWAPQ(l.bits)
+	asm.ORQ(operand.U8(1), l.bits)
+	asm.ANDL(operand.U8(7), k.length.As32())
+	asm.SHLXQ(k.length, l.bits, l.bits)
+}
+
+func (k lanesKernel) shortSymbol(l lane, slot int) {
+	asm.MOVQ(l.bits, k.index)
+	asm.SHRQ(operand.U8(64-indexBits), k.index)
+	if slot == 0 { // The index is taken first, so that the lookup need not wait for the refill.
+		asm.TZCNTQ(l.bits, k.length)
+		asm.MOVL(k.length.As32(), k.value.As32())
+		asm.SHRL(operand.U8(3), k.value.As32())
+		asm.ADDQ(l.cursor, k.value)
+		k.refill(l)
+	}
+	asm.ADDL(k.stateField(l, "table"), k.index.As32())
+	asm.MOVWLZX(k.stateField(l, "next"), l.state.As32())
+	asm.MOVBLZX(k.entryField("length"), k.length.As32())
+	asm.XORL(k.value.As32(), k.value.As32())
+	asm.SUBL(k.length.As32(), k.value.As32()) // Shifts are modulo 64, so this is 64 - length.
+	asm.JZ(label(l.label("long", slot)))
+	asm.ADDB(k.entryField("advance"), l.state.As8())
+	asm.SHRXQ(k.value, l.bits, k.value)
+	asm.SHLXQ(k.length, l.bits, l.bits)
+	asm.ADDW(k.entryField("bias"), k.value.As16())
+	asm.MOVW(k.value.As16(), k.valueOf(l, slot))
+	asm.Label(l.label("place", slot))
+	asm.MOVBLZX(k.stateField(l, "place"), k.value.As32())
+	asm.MOVB(k.value.As8(), k.placeOf(l, slot))
+	asm.Label(l.label("done", slot))
+}
+
+// longSymbol decodes what the table of short codes lacks, and leaves the lane refilled.
+func (k lanesKernel) longSymbol(l lane, slot int) {
+	codeField := func(name string, index reg.Register, scale uint8) operand.Mem {
+		return field(indexed(k.index, index, scale), "(workspace_codes+code_"+name+")")
+	}
+	asm.Label(l.label("long", slot))
+	k.tell(l)
+	asm.MOVQ(k.length, k.position)
+	k.seek(l)
+	asm.SHRL(operand.U8(indexBits), k.index.As32())
+	asm.LEAQ(field(at(k.workspace, 0), "code__size"), k.value)
+	asm.SUBQ(k.workspace, k.value)
+	asm.IMULQ(k.value, k.index)
+	asm.ADDQ(k.workspace, k.index)
+
+	// The code is one bit longer than the number of limits that the next 16 bits reach.
+	next, reached := asm.YMM(), asm.YMM()
+	asm.RORXQ(operand.U8(48), l.bits, k.value)
+	asm.VMOVD(k.value.As32(), next.AsX())
+	asm.VPBROADCASTW(next.AsX(), next)
+	asm.VPMAXUW(field(at(k.index, 0), "(workspace_codes+code_limits)"), next, reached)
+	asm.VPCMPEQW(next, reached, reached)
+	asm.VPMOVMSKB(reached, k.length.As32())
+	asm.VZEROUPPER()
+	asm.POPCNTL(k.length.As32(), k.length.As32())
+	asm.SHRL(operand.U8(1), k.length.As32())
+	asm.CMPL(k.length.As32(), operand.U8(16))
+	asm.JE(label(l.label("invalid", slot)))
+
+	asm.MOVL(k.length.As32(), k.value.As32())
+	asm.NOTL(k.value.As32())
+	asm.SHRXQ(k.value, l.bits, k.value)
+	asm.ADDB(codeField("offsets", k.length, 1), k.value.As8())
+	asm.MOVBLZX(k.value.As8(), k.value.As32())
+	asm.INCL(k.length.As32())
+	asm.SHLXQ(k.length, l.bits, l.bits)
+	asm.ADDQ(k.length, k.position)
+	asm.ADDB(codeField("advances", k.value, 1), l.state.As8())
+	asm.MOVBLZX(codeField("symbols", k.value, 1), k.length.As32())
+	asm.ANDL(operand.U8(15), k.length.As32())
+
+	// A value whose first bit is 0 stands for itself minus all ones.
+	asm.MOVQ(l.bits, k.index)
+	asm.NOTQ(k.index)
+	asm.SARQ(operand.U8(63), k.index)
+	asm.BZHIQ(k.length, k.index, k.index)
+	asm.MOVL(k.length.As32(), k.value.As32())
+	asm.NOTL(k.value.As32())
+	asm.SHRQ(operand.U8(1), l.bits)
+	asm.SHRXQ(k.value, l.bits, k.value)
+	asm.SUBL(k.index.As32(), k.value.As32())
+	asm.MOVW(k.value.As16(), k.valueOf(l, slot))
+	asm.ADDQ(k.position, k.length)
+	k.seek(l)
+	asm.JMP(label(l.label("place", slot)))
+
+	asm.Label(l.label("invalid", slot))
+	asm.MOVQ(k.position, k.value)
+	asm.ADDQ(operand.U8(7), k.value)
+	asm.SHRQ(operand.U8(3), k.value)
+	asm.MOVL(operand.U32(0xffff), k.index.As32())
+	asm.TESTL(l.state.As32(), l.state.As32())
+	asm.CMOVLEQ(k.value.As32(), k.index.As32())
+	asm.MOVW(k.index.As16(), k.valueOf(l, slot))
+	asm.MOVB(operand.U8(0xff), k.placeOf(l, slot))
+	asm.XORL(l.state.As32(), l.state.As32())
+	asm.XORL(k.length.As32(), k.length.As32())
+	asm.ADDQ(operand.U8(2), k.value)
+	k.refill(l)
+	asm.JMP(label(l.label("done", slot)))
+}
+
+// scatter puts the values of tokens in their places. The top bit of a place is the size of a block, and starts the next.
+func scatter() {
+	const group, blockBytes = 8, 128
+	function("scatter", "func(current *byte, places []byte, values *int16, blocks int) (used, left int)")
+	block, values, left := param("current"), param("values"), param("blocks")
+	places, count := asm.Load(asm.Param("places").Base(), asm.GP64()), asm.Load(asm.Param("places").Len(), asm.GP64())
+	i, topBits, starts := asm.GP64(), asm.GP64(), asm.GP64()
+	put := func(offset int) {
+		place, value := asm.GP64(), asm.GP64()
+		asm.MOVBLZX(indexed(places, i, 1).Offset(offset), place.As32())
+		asm.MOVWLZX(indexed(values, i, 2).Offset(2*offset), value.As32())
+		asm.MOVW(value.As16(), indexed(block, place, 1))
+		asm.ANDL(operand.I8(-blockBytes), place.As32())
+		asm.ADDQ(place, block)
+	}
+	asm.XORL(i.As32(), i.As32())
+	asm.MOVQ(operand.U64(0x8080808080808080), topBits)
+
+	asm.Label("group")
+	asm.LEAQ(at(i, group), starts)
+	asm.CMPQ(starts, count)
+	asm.JA(label("single"))
+	asm.MOVQ(indexed(places, i, 1), starts)
+	asm.ANDQ(topBits, starts)
+	asm.POPCNTQ(starts, starts)
+	asm.CMPQ(starts, left)
+	asm.JA(label("single"))
+	asm.SUBQ(starts, left)
+	for offset := range group {
+		put(offset)
+	}
+	asm.ADDQ(operand.U8(group), i)
+	asm.JMP(label("group"))
+
+	asm.Label("single")
+	asm.CMPQ(i, count)
+	asm.JAE(label("done"))
+	asm.MOVBLZX(indexed(places, i, 1), starts.As32())
+	asm.SHRL(operand.U8(7), starts.As32())
+	asm.CMPQ(starts, left)
+	asm.JA(label("done"))
+	asm.SUBQ(starts, left)
+	put(0)
+	asm.INCQ(i)
+	asm.JMP(label("single"))
+
+	asm.Label("done")
+	asm.Store(i, asm.Return("used"))
+	asm.Store(left, asm.Return("left"))
+	asm.RET()
+}

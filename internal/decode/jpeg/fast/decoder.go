@@ -1,0 +1,167 @@
+// Package fast decodes common JPEGs to the same pixels as libjpeg-turbo, with vector kernels. docs/jpeg.md explains how.
+//
+// It knows no rule about damaged files and no error message: at anything unusual it gives up, and its caller asks libjpeg.
+package fast
+
+import (
+	"context"
+	"errors"
+	"unsafe"
+)
+
+// ErrUnusual means that libjpeg must decide. If it accepts the file, the rows that were given before are right.
+var ErrUnusual = errors.New("the JPEG is not one for the fast path")
+
+// Buffers is where a decoder's memory comes from. What Get returns may hold anything.
+type Buffers struct {
+	Get func(n int) []byte
+	Put func([]byte)
+}
+
+// Options say how a Frame is decoded.
+type Options struct {
+	Kernels Kernels
+	Buffers Buffers
+	// Borrow, if not nil, lends an idle core and that many bytes more than the Frame's buffers. It never waits.
+	Borrow func(memory int64) (giveBack func(), ok bool)
+}
+
+// A Decoder gives the rows of a Frame from top to bottom.
+type Decoder struct {
+	*sampler
+	ctx     context.Context
+	buffers Buffers
+	held    [][]byte
+	packing []byte // One row's planes, on their way to being packed.
+	decoded int    // Rows of MCUs.
+	y       int
+}
+
+// ownRows is how many rows of MCUs are held: upsampling looks one row of samples into the next.
+const ownRows = 2
+
+// BufferSizes lists the sizes of the buffers that a Decoder takes.
+func (f *Frame) BufferSizes() []int {
+	const markers = 3 * 8 * windowBytes / 2 // They are on the heap, where a list that grows is held twice.
+	sizes := []int{f.blocksBytes(), int(unsafe.Sizeof(workspace{})), markers, 3 * f.packingStride()}
+	for c := range f.components {
+		p := f.planeLayout(c, ownRows)
+		sizes = append(sizes, p.bytes())
+	}
+	return sizes
+}
+
+func (f *Frame) packingStride() int { return roundUp(f.width, 64) }
+
+// NewDecoder starts decoding. Once ctx is done, reading returns its error.
+func (f *Frame) NewDecoder(ctx context.Context, options Options) *Decoder {
+	d := &Decoder{ctx: ctx, buffers: options.Buffers}
+	d.sampler = newSampler(f, options.Kernels, ownRows, d.get)
+	return d
+}
+
+func (d *Decoder) get(n int) []byte {
+	buffer := d.buffers.Get(n)
+	d.held = append(d.held, buffer)
+	return buffer
+}
+
+// Close gives back the decoder's memory. It may be called more than once.
+func (d *Decoder) Close() {
+	for _, buffer := range d.held {
+		d.buffers.Put(buffer)
+	}
+	d.held, d.sampler = nil, nil
+}
+
+// ReadPlanes puts channel c of each of the next n rows at dst[i*stride+c*planeStride:]. A grey file has one channel.
+// It may write on to the next multiple of 64 bytes.
+func (d *Decoder) ReadPlanes(dst []byte, stride, planeStride, n int) error {
+	for i := range n {
+		if err := d.advance(); err != nil {
+			return err
+		}
+		if len(d.planes) == 1 {
+			copy(dst[i*stride:][:d.width], d.planes[0].row(d.y)[margin:])
+		} else {
+			d.convert(dst[i*stride:], planeStride)
+		}
+		d.y++
+	}
+	return nil
+}
+
+// ReadRGB puts each of the next n rows, packed, at dst[i*stride:], and writes nothing between them.
+func (d *Decoder) ReadRGB(dst []byte, stride, n int) error {
+	planeStride := d.packingStride()
+	if d.packing == nil {
+		d.packing = d.get(3 * planeStride)
+	}
+	if len(d.planes) == 1 {
+		planeStride = 0
+	}
+	for i := range n {
+		if err := d.ReadPlanes(d.packing, 0, planeStride, 1); err != nil {
+			return err
+		}
+		packRGB(dst[i*stride:][:3*d.width], d.packing, planeStride)
+	}
+	return nil
+}
+
+// advance decodes as far as row y needs.
+func (d *Decoder) advance() error {
+	lowest := min(d.y+d.lumaV-1, d.height-1)
+	for d.decoded*8*d.lumaV <= lowest {
+		if err := d.ctx.Err(); err != nil {
+			return err
+		}
+		if !d.decodeRow(d.decoded) {
+			return ErrUnusual
+		}
+		d.decoded++
+	}
+	return nil
+}
+
+// A sampleRow is what one row of pixels is made from.
+type sampleRow struct {
+	luma, cb, cr *byte
+	// Where chroma has half the rows: the neighbouring rows, and 1 if they lie below.
+	farCb, farCr *byte
+	lower        uint16
+}
+
+// convert writes the red, green and blue of row y.
+func (d *Decoder) convert(dst []byte, planeStride int) {
+	_ = dst[2*planeStride+roundUp(d.width, 64)-1] // Assembly checks no bounds.
+	cb, cr, near := &d.planes[1], &d.planes[2], d.y/d.lumaV
+	row := sampleRow{luma: &d.planes[0].row(d.y)[margin], cb: &cb.row(near)[margin], cr: &cr.row(near)[margin]}
+	if d.lumaH == 2 && cb.width <= 2 {
+		// libjpeg does not filter so few samples, but repeats them.
+		var wide [2][64]byte
+		for x := range d.width {
+			wide[0][x], wide[1][x] = cb.row(near)[margin+x/2], cr.row(near)[margin+x/2]
+		}
+		d.kernels.convert(1, 1, &dst[0], planeStride, &sampleRow{luma: row.luma, cb: &wide[0][0], cr: &wide[1][0]}, d.width)
+		return
+	}
+	if d.lumaV == 2 {
+		far := min(max(near-1+2*(d.y%2), 0), cb.height-1)
+		row.farCb, row.farCr, row.lower = &cb.row(far)[margin], &cr.row(far)[margin], uint16(d.y%2)
+	}
+	d.kernels.convert(d.lumaH, d.lumaV, &dst[0], planeStride, &row, d.width)
+}
+
+// packRGB interleaves three planes into all of dst.
+func packRGB(dst, planes []byte, planeStride int) {
+	width := len(dst) / 3
+	whole := width &^ 31
+	if whole > 0 {
+		_ = planes[2*planeStride+whole-1] // Assembly checks no bounds.
+		packRGBAVX2(&dst[0], &planes[0], planeStride, whole)
+	}
+	for x := whole; x < width; x++ {
+		dst[3*x], dst[3*x+1], dst[3*x+2] = planes[x], planes[planeStride+x], planes[2*planeStride+x]
+	}
+}
