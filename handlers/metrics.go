@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/refprep/refprep/internal/admission"
+	"github.com/refprep/refprep/internal/decode/jpeg"
 	"github.com/refprep/refprep/preprocess"
 )
 
@@ -35,6 +36,11 @@ func newMetrics(a *admission.Controller, config *Config) *metrics {
 	gauge("refprep_memory_budget_bytes", "The memory budget.", func() int64 { return config.Limits.Memory })
 	gauge("refprep_memory_in_use_bytes", "The part of the memory budget that requests hold.", a.MemoryInUse)
 	gauge("refprep_connections", "Open connections.", a.Connections)
+	for path, count := range jpeg.Paths {
+		add.NewCounterFunc(prometheus.CounterOpts{
+			Name: "refprep_jpeg_files_total", Help: "JPEG files, by the path that decoded them.", ConstLabels: prometheus.Labels{"path": path},
+		}, func() float64 { return float64(count()) })
+	}
 	if config.DroppedLogLines != nil {
 		add.NewCounterFunc(prometheus.CounterOpts{
 			Name: "refprep_log_lines_dropped_total", Help: "Log lines that were lost because the log's reader had stalled or closed.",
