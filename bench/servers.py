@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,17 +34,30 @@ class Server:
         return closing(Connection(self.name, self.port))
 
     def cpu_seconds(self) -> float:
-        """User and system time over all threads. The clock's id is what clock_getcpuclockid(3) would return."""
-        return time.clock_gettime(~self.pid * 8 + 2) + self.children_seconds()
+        """User and system time over all threads and all descendants, those that have ended too."""
+        return own_seconds(self.pid) + self.children_seconds()
 
     def children_seconds(self) -> float:
-        """The same for the child processes that have ended, to the nearest clock tick."""
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+        return descendants_seconds(self.pid)
 
     def peak_bytes(self) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
+
+def own_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid * 8 + 2)  # The id that clock_getcpuclockid(3) would return.
+
+
+def descendants_seconds(pid: int) -> float:
+    """Linux counts those that have ended only to the nearest clock tick."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    seconds = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, listing.read_text().split()):
+            with suppress(OSError):  # It has just ended.
+                seconds += own_seconds(child) + descendants_seconds(child)
+    return seconds
 
 
 @contextmanager
