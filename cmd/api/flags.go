@@ -28,11 +28,8 @@ type flags struct {
 	Queue          int           `group:"Load" default:"${Queue}" zero:"" help:"Requests that may wait for a worker."`
 	QueueTimeout   time.Duration `group:"Load" default:"${QueueTimeout}" help:"The longest wait for a worker."`
 	MaxConnections int           `group:"Load" zero:"" placeholder:"N" help:"Open connections; by default, one for each 256KiB of --max-memory, and at least 1024."`
-	Deadline       time.Duration `group:"Load" default:"${Deadline}" help:"The longest that processing a request may take."`
 	IOTimeout      time.Duration `group:"Load" name:"io-timeout" default:"${IOTimeout}" help:"The longest that a client may stall while sending or reading."`
 	DrainDelay     time.Duration `group:"Load" default:"3s" zero:"" help:"How long to keep serving after SIGTERM, while /readyz fails."`
-
-	MaxBody byteSize `group:"Limits" default:"${MaxBody}" help:"A request's body, also once inflated."`
 
 	pipelineFlags
 }

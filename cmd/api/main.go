@@ -1,4 +1,4 @@
-// Command api is the refprep server.
+// Command api is the refprep binary: the server, and with the argument run, the converter of files.
 package main
 
 import (
@@ -28,6 +28,10 @@ func currentVersion() string {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "run" {
+		runCommand(os.Args[2:])
+		return
+	}
 	var f flags
 	parser := newParser(&f)
 	_, err := parser.Parse(os.Args[1:])
@@ -36,10 +40,10 @@ func main() {
 		parser.FatalIfErrorf(checkHealth(f.Listen))
 		return
 	}
-	parser.FatalIfErrorf(run(&f))
+	parser.FatalIfErrorf(serveCommand(&f))
 }
 
-func run(f *flags) error {
+func serveCommand(f *flags) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Or Go ends the process when the log's reader closes.

@@ -33,7 +33,8 @@ func newParser(f any, options ...kong.Option) *kong.Kong {
 		vars[name] = fmt.Sprint(value)
 	}
 	return kong.Must(f, append([]kong.Option{vars, kong.Name("refprep"), kong.DefaultEnvars("REFPREP"),
-		kong.Description("Turns images and referring expressions into the tensors that a vision-language model was trained on.")}, options...)...)
+		kong.Description("Turns images and referring expressions into the tensors that a vision-language model was trained on. " +
+			"This starts the server; for files without one, see refprep run --help.")}, options...)...)
 }
 
 // dropEmptyVariables makes a template's unfilled REFPREP_LISTEN= mean the default.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -13,9 +14,11 @@ import (
 type pipelineFlags struct {
 	Profiles string `placeholder:"FILE" help:"A YAML file of more profiles."`
 
-	Workers   int      `group:"Load" default:"${Workers}" help:"Requests or samples processed at once; by default, one for each core."`
-	MaxMemory byteSize `group:"Load" default:"${MaxMemory}" help:"Working memory over all requests; by default 2GiB, or less in a small container."`
+	Workers   int           `group:"Load" default:"${Workers}" help:"Requests or samples processed at once; by default, one for each core."`
+	MaxMemory byteSize      `group:"Load" default:"${MaxMemory}" help:"Working memory over all requests; by default 2GiB, or less in a small container."`
+	Deadline  time.Duration `group:"Load" default:"${Deadline}" help:"The longest that processing a request may take."`
 
+	MaxBody              byteSize `group:"Limits" default:"${MaxBody}" help:"A request's body, also once inflated."`
 	MaxReply             byteSize `group:"Limits" default:"${MaxReply}" help:"An encoded reply."`
 	MaxImageMegapixels   float64  `group:"Limits" default:"${MaxImageMegapixels}" help:"One image, mask or label."`
 	MaxImageSide         int      `group:"Limits" default:"${MaxImageSide}" help:"Pixels on a side of an image."`

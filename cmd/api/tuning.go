@@ -15,11 +15,15 @@ func tuneRuntime(config *handlers.Config) {
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(min(max(cores, config.Workers+1), 4*cores))
 	takeTurns()
+	tuneCollector(config.Limits.Memory)
+}
+
+func tuneCollector(budget int64) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // Most of the heap is pooled buffers, which cost the collector nothing to keep.
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		// Libraries leave garbage that the budget has already written off. This makes the collector keep up.
-		debug.SetMemoryLimit(config.Limits.Memory + 64<<20)
+		debug.SetMemoryLimit(budget + 64<<20)
 	}
 }

@@ -75,6 +75,9 @@ var otherFiles = []struct {
 }
 
 // sniff returns the format of data, or a refusal that says what data is instead.
+// IsImage reports whether a file starts as one of the formats that Open reads.
+func IsImage(start []byte) bool { return formatOf(start) != "" }
+
 func sniff(data []byte) (Format, error) {
 	if format := formatOf(data); format != "" {
 		return format, nil

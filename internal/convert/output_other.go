@@ -1,0 +1,7 @@
+//go:build !linux
+
+package convert
+
+import "errors"
+
+func writeUnnamed(string, contents) error { return errors.ErrUnsupported }
