@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/refprep/refprep/tests/launch"
 )
 
 func TestKeyIsAskedForAndNeverCopied(t *testing.T) {
@@ -36,6 +38,42 @@ func TestKeyIsAskedForAndNeverCopied(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestKeyDialogCancelsAndAsksAgain(t *testing.T) {
+	const key = "open-sesame"
+	p := open(t, startServer(t, "REFPREP_API_KEY="+key)+"/?expression=dog")
+	p.expected = refusals
+	p.waitFor("#key")
+	p.press("#key", key+kb.Escape)
+	p.waitForText("#problem", "needs its key")
+	p.expect("dialog[open], " + words)
+
+	p.click("#problem button")
+	p.waitFor("#key")
+	p.enter("#key", "open\x00sesame")
+	p.press("#key", kb.Enter)
+	p.waitForText("dialog[open] #key-error", "control character")
+	p.enter("#key", key)
+	p.press("#key", kb.Enter)
+	p.settle()
+	p.expect(words, "dog")
+	p.check(`!(location.href + JSON.stringify([sessionStorage, localStorage])).includes(%s)`, key)
+}
+
+func TestCodeGainsAKeyThatIsAskedForLater(t *testing.T) {
+	first := launch.Serve(t)
+	p := openPlayground(t, first.URL)
+	p.expected = refusals
+	p.enter("#expression", "dog")
+	p.settle()
+	first.Kill()
+	startServer(t, "--listen", first.Address(), "REFPREP_API_KEY=late")
+	p.enter("#expression", "cat")
+	p.waitFor("#key")
+	p.press("#key", "late"+kb.Enter)
+	p.settle()
+	p.check(`document.querySelector("#snippet").textContent.includes("$REFPREP_API_KEY")`)
 }
 
 func TestAnotherOriginNeedsTheFlag(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestDocsShowEveryRouteWithAnExampleThatRuns(t *testing.T) {
-	server := behindProxy(t, startServer(t, "--dataset", "val=refer-lmdb:../../internal/dataset/testdata/refer-pyarrow.lmdb"), nil)
+	server := behindProxy(t, startServer(t, "--dataset", "mine=voc:"+stores+"voc.tar"), nil)
 	p := open(t, server+"/docs")
 	p.waitFor("#schema-Options")
 	folder := t.TempDir()

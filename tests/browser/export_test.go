@@ -3,11 +3,15 @@ package browser
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -80,14 +84,121 @@ func TestCopyPutsTheCodeOnTheClipboard(t *testing.T) {
 	p.expect("#snippet", evaluate[string](p, `copied`))
 }
 
-var languages = []string{"curl", "Python", "JavaScript"}
+func TestCodeForTheSampleNeedsNoFiles(t *testing.T) {
+	server := startServer(t)
+	p := openPlayground(t, server)
+	p.useSample("#annotated-sample")
+	p.setOptions("size=8 resize_mask=true")
+	want := decode[answer](t, callAPI(t, server+"/v1/preprocess?size=8&resize_mask=true", fields{
+		"image": read(t, sampleImage), "mask": read(t, sampleMask), "expression": "the dog on the left", "boxes": [][]int{{68, 158, 266, 386}, {307, 334, 357, 384}},
+	}))
+	for _, language := range languages {
+		t.Run(language, func(t *testing.T) {
+			if got := runSnippet(t, p, language, t.TempDir()); len(got.Tensors) != 5 || !reflect.DeepEqual(got, want) {
+				t.Errorf("the code gives other tensors:\n%s", p.texts("#snippet"))
+			}
+		})
+	}
+}
+
+func TestCurlFailsAndSavesNothingWhenRefused(t *testing.T) {
+	p, folder := openPlayground(t, startServer(t)), t.TempDir()
+	p.upload("image", write(t, folder, "photo.jpg", read(t, sampleImage)))
+	write(t, folder, "photo.jpg", []byte("%PDF-1.7"))
+	command := exec.Command("sh", "-c", p.snippet("curl", "npz"))
+	command.Dir = folder
+	output, err := command.CombinedOutput()
+	if _, absent := os.Stat(filepath.Join(folder, "reply.npz")); err == nil || absent == nil || !bytes.Contains(output, []byte("415")) {
+		t.Errorf("curl ended with %v, the file gives %v, and it said %s", err, absent, output)
+	}
+}
+
+// The page joins the table from two replies. A download is one request, so it is the judge.
+func TestTableAndHeaderLengthAreThoseOfTheDownload(t *testing.T) {
+	p := openPlayground(t, startServer(t, "--dataset", "refer=refer-lmdb:"+stores+"refer-pyarrow.lmdb"))
+	p.useSample("#annotated-sample")
+	p.enter("#expression", "the dog\na small red ball")
+	compare := func(options string) (length int) {
+		t.Helper()
+		p.setOptions(options)
+		body := p.download("oip")
+		var header struct {
+			Inputs []struct {
+				Name  string
+				Shape []int
+			}
+		}
+		decoder := json.NewDecoder(bytes.NewReader(body))
+		must(t, decoder.Decode(&header))
+		var names, dimensions []string
+		for _, input := range header.Inputs {
+			names, dimensions = append(names, input.Name), append(dimensions, strings.ReplaceAll(fmt.Sprint(input.Shape), " ", ", "))
+		}
+		p.expect(tensorNames, names...)
+		p.expect(shapes, dimensions...)
+		return int(decoder.InputOffset())
+	}
+	want := fmt.Sprintf("Inference-Header-Content-Length: %d", compare("size=16"))
+	p.expect("#tensors tr:first-child td:nth-child(3)", "[2, 3, 16, 16]")
+	p.waitForText("#saved", want)
+	if said := shell(t, t.TempDir(), p.snippet("curl", "oip")); !bytes.Contains(said, []byte(want)) {
+		t.Errorf("curl printed %s, want %s", said, want)
+	}
+
+	compare("repeat_images=false pad_to=longest")
+	compare("repeat_images=auto outputs=attention_mask:m,boxes,pixel_values:x")
+	p.click("#reset")
+	for _, profile := range evaluate[[]string](p, `[...document.querySelector("#option-profile").options].map(o => o.value)`) {
+		compare("profile=" + profile)
+	}
+	p.enter("#source", "refer")
+	compare("profile=cgformer size=16")
+}
+
+func TestDoubleClickSavesOnceAndAFailureKeepsTheResult(t *testing.T) {
+	var downloads atomic.Int32
+	var isDown atomic.Bool
+	p := openPlayground(t, behindProxy(t, startServer(t), func(w http.ResponseWriter, r *http.Request) bool {
+		if isDown.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return true
+		}
+		if r.URL.Query().Get("format") == "npz" {
+			downloads.Add(1)
+		}
+		return false
+	}))
+	p.enter("#expression", "dog")
+	p.download("npz")
+	p.waitForText("#saved", "Saved reply.npz")
+	// The second click of a double click, which comes after a quick download has ended.
+	p.run(`document.querySelector("#download").dispatchEvent(new MouseEvent("click", {detail: 2}))`)
+	p.check(`document.querySelector("#saved").textContent.startsWith("Saved")`)
+
+	p.expected = "status of 502"
+	isDown.Store(true)
+	p.click("#download")
+	p.waitForText("#saved.error", "Nothing was saved")
+	p.expect(words, "dog")
+	if downloads.Load() != 1 {
+		t.Errorf("%d downloads", downloads.Load())
+	}
+}
+
+var languages = []string{"curl", "Python", "Node.js"}
+
+func (p *page) snippet(language, format string) string {
+	p.t.Helper()
+	p.enter("#language", language)
+	p.enter("#format", format)
+	p.settle()
+	return p.texts("#snippet")[0]
+}
 
 // runSnippet runs the page's code in a folder, and returns the reply that it got.
 func runSnippet(t *testing.T, p *page, language, folder string) answer {
 	t.Helper()
-	p.enter("#language", language)
-	p.enter("#format", "json")
-	code := p.texts("#snippet")[0]
+	code := p.snippet(language, "json")
 	switch language {
 	case "Python":
 		python := cmp.Or(os.Getenv("REFPREP_PYTHON"), "python3")
@@ -96,7 +207,7 @@ func runSnippet(t *testing.T, p *page, language, folder string) answer {
 		}
 		write(t, folder, "request.py", []byte(code+"\nimport json; print(json.dumps(result))"))
 		return decode[answer](t, shell(t, folder, `"$0" request.py`, python))
-	case "JavaScript":
+	case "Node.js":
 		write(t, folder, "request.mjs", []byte(code+"\nconsole.log(JSON.stringify(result));"))
 		return decode[answer](t, shell(t, folder, "node request.mjs"))
 	}

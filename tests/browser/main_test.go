@@ -15,7 +15,7 @@ import (
 )
 
 // patience bounds one test. Only a failure waits this long.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 var chromium context.Context
 

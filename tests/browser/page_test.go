@@ -89,7 +89,7 @@ func (p *page) run(script string, arguments ...any) {
 
 func (p *page) waitUntil(condition string, arguments ...any) {
 	p.t.Helper()
-	p.run(`new Promise(function check(done) { (`+condition+`) ? done() : setTimeout(check, 10, done) })`, arguments...)
+	p.run(`new Promise(function check(done) { (`+condition+`) ? done() : setTimeout(check, 20, done) })`, arguments...)
 }
 
 func (p *page) waitFor(selector string) {
@@ -97,10 +97,15 @@ func (p *page) waitFor(selector string) {
 	p.waitUntil(`document.querySelector(%s)?.checkVisibility()`, selector)
 }
 
+func (p *page) waitForText(selector, part string) {
+	p.t.Helper()
+	p.waitUntil(`[...document.querySelectorAll(%s)].some(e => e.checkVisibility() && e.textContent.includes(%s))`, selector, part)
+}
+
 // settle waits until the page shows the answer to the last change.
 func (p *page) settle() {
 	p.t.Helper()
-	p.waitFor(`#output[aria-busy=false]`)
+	p.waitFor(`#request:not([inert]) + #output[aria-busy=false]`)
 }
 
 func (p *page) click(selector string) {
@@ -159,6 +164,41 @@ func (p *page) expect(selector string, want ...string) {
 	}
 }
 
+// expectValues takes the ids of controls, each followed by the value that it should have.
+func (p *page) expectValues(pairs ...string) {
+	p.t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		got := evaluate[string](p, `(c => String(c.type === "checkbox" ? c.checked : c.value))(document.getElementById(%s))`, pair[0])
+		if got != pair[1] {
+			p.t.Errorf("#%s has %q, want %q", pair[0], got, pair[1])
+		}
+	}
+}
+
+// check fails the test unless a condition holds now.
+func (p *page) check(condition string, arguments ...any) {
+	p.t.Helper()
+	if !evaluate[bool](p, "Boolean("+condition+")", arguments...) {
+		p.t.Errorf("untrue: %s, with %v", condition, arguments)
+	}
+}
+
+// box is where an element lies in the window.
+type box struct{ X, Y, Width, Height float64 }
+
+func (p *page) boxOf(selector string) box {
+	p.t.Helper()
+	return evaluate[box](p, `document.querySelector(%s).getBoundingClientRect().toJSON()`, selector)
+}
+
+func (p *page) useSample(button string) {
+	p.t.Helper()
+	p.run(`document.querySelector("#annotations").open = true, document.querySelector("#image-list li")?.classList.add("old")`)
+	p.click(button)
+	p.waitFor("#image-list li:not(.old)")
+	p.settle()
+}
+
 // pixel returns the red, green and blue at a point of a canvas.
 func (p *page) pixel(canvas string, x, y int) [3]int {
 	p.t.Helper()
@@ -178,6 +218,7 @@ func (p *page) download(format string) []byte {
 	must(p.t, err)
 	progress := chromedp.BrowserEvents(p.ctx, browser.DownloadProgress)
 	p.enter("#format", format)
+	p.settle()
 	p.click("#download")
 	for event, err := range progress {
 		must(p.t, err)

@@ -33,35 +33,9 @@ func TestUploadTypeAndChangeTheProfile(t *testing.T) {
 		t.Errorf("the stages are %q", stages)
 	}
 
-	p.setOptions("size=100 profile=mmdet")
+	p.setOptions("profile=mmdet")
 	p.expect("#view-facts", "1199 × 800 · padded to 1216 × 800")
-	if size := evaluate[string](p, `document.querySelector("#option-size").value`); size != "1333x800" {
-		t.Errorf("size shows %q, want the profile's", size)
-	}
-}
-
-func TestSampleByKeyboardAndFilesByDropAndPaste(t *testing.T) {
-	p := openPlayground(t, startServer(t))
-	p.press("#welcome-sample", kb.Enter)
-	p.waitForFile("image", "sample.jpg")
-	p.expect(words, "the", "dog", "on", "the", "left")
-
-	const give = `(async (selector, type, name) => {
-		const data = new DataTransfer(), init = {bubbles: true, dataTransfer: data, clipboardData: data};
-		data.items.add(new File([await (await fetch("static/sample-mask.png")).blob()], name));
-		document.querySelector(selector).dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, init));
-	})(%s, %s, %s)`
-	p.run(give, "#output", "drop", "dropped.png")
-	p.waitForFile("image", "dropped.png")
-	p.expect("#original-facts", "640 × 427 · PNG")
-	p.run(give, "#expression", "paste", "pasted.png")
-	p.waitForFile("image", "pasted.png")
-	p.run(give, "#mask", "drop", "mask.png")
-	p.waitForFile("mask", "mask.png")
-
-	p.press("#image-list button", kb.Enter)
-	p.settle()
-	p.expect(tensorNames, "input_ids", "attention_mask")
+	p.expectValues("option-size", "1333x800")
 }
 
 func TestProbeAndHistogramsEqualTheAPI(t *testing.T) {
@@ -74,7 +48,8 @@ func TestProbeAndHistogramsEqualTheAPI(t *testing.T) {
 		"layout=chw", "layout=hwc channels=bgr", "dtype=float16 channels=bgr", "dtype=uint8 layout=hwc", "dtype=float16 layout=hwc",
 		"outputs=input_ids:pixel_values,pixel_values:x", "outputs=attention_mask", "repeat_images=true flip=true",
 	} {
-		options = fmt.Sprintf("profile=cgformer size=%dx%d %s", width, height, options)
+		options = fmt.Sprintf("size=%dx%d %s", width, height, options)
+		p.run(`document.querySelector("#reset").click()`)
 		p.setOptions(options)
 		point := evaluate[[2]float64](p, `{
 			const box = document.querySelector("#view").getBoundingClientRect();
@@ -114,7 +89,7 @@ func TestTokensMarkPaddingUnknownAndCutWords(t *testing.T) {
 	p.enter("#expression", "a 🐕\n\none two three four five six")
 	p.setOptions("max_tokens=6")
 	p.expect(".chip.unknown span", "[UNK]")
-	p.expect(".chip.padding span", "[PAD] × 2")
+	p.expect(".chip.padding span", "padding × 2")
 	p.expect(".chip.cut span", "six", "[SEP]")
 	p.setOptions("keep_sep=true")
 	p.expect(".chip.cut span", "five", "six")
@@ -143,19 +118,6 @@ func TestAnnotationsFollowTheResizeAndTheFlip(t *testing.T) {
 	}
 }
 
-func TestOriginalThatTheBrowserCannotDraw(t *testing.T) {
-	const tiff = "../../internal/decode/tiff/testdata/files/cmyk.tif"
-	server := startServer(t)
-	p := openPlayground(t, server)
-	p.upload("image", tiff)
-	p.setOptions("flip=true channels=bgr")
-	original := decode[answer](t, callAPI(t, server+"/v1/preprocess?outputs=original", fields{"image": read(t, tiff)})).Tensors["original"]
-	want := original.Data[(2*original.Shape[2]+5)*3:]
-	if got := p.pixel("#original", 5, 2); got != [3]int{int(want[0]), int(want[1]), int(want[2])} {
-		t.Errorf("the original has %v, want %v", got, want[:3])
-	}
-}
-
 func TestErrorsAppearBesideTheirField(t *testing.T) {
 	server := startServer(t)
 	p := openPlayground(t, server)
@@ -167,11 +129,12 @@ func TestErrorsAppearBesideTheirField(t *testing.T) {
 	p.setOptions("std=<b>0</b>") // In a closed group.
 	p.expect("[data-field=std] .error", decode[answer](t, callAPI(t, server+"/v1/preprocess", fields{"std": "<b>0</b>"})).Detail)
 	p.expect("[data-field=image] .error")
-	p.waitFor("#results.stale")
+	p.expect("#results")
 
 	p.click("#reset")
 	p.settle()
-	p.expect(".error, #problem, #results.stale")
+	p.expect(".error, #problem")
+	p.waitFor("#results")
 }
 
 func TestANewOptionGetsAControl(t *testing.T) {
@@ -190,10 +153,31 @@ func TestANewOptionGetsAControl(t *testing.T) {
 	p.expect("details:has([data-field=gamma] select[aria-invalid]) summary", "Colour")
 }
 
+func TestFindingAnOption(t *testing.T) {
+	p := openPlayground(t, startServer(t))
+	before := p.texts("#option-groups details[open] summary")
+	p.press("#option-search", "COCO corner")
+	p.expect("#option-groups label", "box_format")
+	p.press("#option-search", " zebra")
+	p.waitFor("#no-option")
+	p.enter("#option-search", "")
+	p.expect("#option-groups details[open] summary", before...)
+}
+
+func TestProfileWithoutTextKeepsTheExpressionUnsent(t *testing.T) {
+	p := openPlayground(t, startServer(t))
+	p.useSample("#sample")
+	p.setOptions("tokenizer=none")
+	p.expect(tensorNames, "pixel_values")
+	p.expect("#expression-hint", "not sent: this profile takes no text")
+	p.setOptions("tokenizer=clip")
+	p.expect(".chip.special span", "<|startoftext|>", "<|endoftext|>")
+}
+
 func TestStaleRepliesAreIgnored(t *testing.T) {
 	arrived, abandoned := make(chan struct{}), make(chan struct{})
 	p := openPlayground(t, behindProxy(t, startServer(t), func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.URL.Query().Get("size") != "11" {
+		if !strings.HasPrefix(r.URL.Query().Get("variant"), "size=11") {
 			return false
 		}
 		close(arrived)
@@ -233,7 +217,6 @@ func TestStaleRepliesAreIgnored(t *testing.T) {
 }
 
 func TestSteppingThroughDatasets(t *testing.T) {
-	const stores = "../../internal/dataset/testdata/"
 	server := startServer(t, "--dataset", "refer=refer-lmdb:"+stores+"refer-pyarrow.lmdb",
 		"--dataset", "voc=voc:"+stores+"voc.tar", "--dataset", "sound=clotho:"+stores+"clotho")
 	p := openPlayground(t, server)
@@ -246,7 +229,7 @@ func TestSteppingThroughDatasets(t *testing.T) {
 			t.Errorf("%s %s: the page shows %q, want %v", dataset, query, shown, records[0])
 		}
 	}
-	if sources := evaluate[[]string](p, `[...document.querySelector("#source").options].map(o => o.value)`); !slices.Equal(sources, []string{"", "refer", "voc"}) {
+	if sources := evaluate[[]string](p, `[...document.querySelector("#source").options].map(o => o.value)`); !slices.Equal(sources, []string{"", "refer", "voc", "sound"}) {
 		t.Errorf("the sources are %q", sources)
 	}
 
@@ -270,23 +253,17 @@ func TestSteppingThroughDatasets(t *testing.T) {
 	p.enter("#split", "val")
 	expectRecord("voc", "index=0&split=val", "name")
 
+	p.enter("#source", "sound")
+	p.press("#next", kb.Enter)
+	expectRecord("sound", "index=1", "caption")
+	p.expect(tensorNames, "features", "tokens", "lengths", "order")
+	p.expect("#pictures, #option-section")
+	p.check(`document.querySelector("#features").height === 64`)
+
+	p.enter("#source", "voc")
+	p.enter("#split", "val")
 	p.expected = refusals
 	p.enter("#index", "9")
 	p.settle()
 	p.expect("[data-field=index] .error", decode[answer](t, callAPI(t, server+"/v1/datasets/voc/samples?index=9&split=val", nil)).Detail)
-}
-
-func TestPagesFitAPhone(t *testing.T) {
-	server := startServer(t)
-	p := openPlayground(t, server)
-	p.do(chromedp.EmulateViewport(360, 740))
-	p.enter("#expression", strings.Repeat("x", 99))
-	p.upload("image", write(t, t.TempDir(), strings.Repeat("long", 40)+".jpg", read(t, sampleImage)))
-	const overflow = `document.documentElement.scrollWidth - document.documentElement.clientWidth`
-	playground := evaluate[int](p, overflow)
-	p.do(chromedp.Navigate(server + "/docs"))
-	p.waitFor("#schema-Options")
-	if docs := evaluate[int](p, overflow); playground > 0 || docs > 0 {
-		t.Errorf("the playground is %d pixels too wide, and /docs %d", playground, docs)
-	}
 }

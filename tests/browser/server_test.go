@@ -18,6 +18,7 @@ import (
 const (
 	sampleImage = "../../web/static/sample.jpg"
 	sampleMask  = "../../web/static/sample-mask.png"
+	stores      = "../../internal/dataset/testdata/"
 )
 
 // startServer returns the address of a server that lives as long as the test.

@@ -25,12 +25,27 @@ export function byId(id, kind) {
 }
 
 /**
- * Renders the one piece of Markdown that the spec uses within a paragraph: `code`.
- * @param {string} text
+ * @param {string} label
+ * @param {() => void} onClick
  */
-export function withCode(text) {
-  return text.split("`").map((piece, i) => (i % 2 ? element("code", {}, piece) : piece));
+export function button(label, onClick) {
+  const made = element("button", {}, label);
+  made.addEventListener("click", () => onClick());
+  return made;
 }
+
+/**
+ * Gives a select a value. One that it does not list, as a link may name, is added, so that it shows what is sent.
+ * @param {HTMLSelectElement} select
+ * @param {string} value
+ */
+export function choose(select, value) {
+  const listed = [...select.options].find((option) => option.value.toLowerCase() === value.toLowerCase());
+  (listed ?? select.appendChild(new Option(value))).selected = true;
+}
+
+/** Whether the form lies above the results, and not beside them. */
+export const isNarrow = () => matchMedia("(max-width: 820px)").matches;
 
 /**
  * One entry of a description list.
@@ -44,20 +59,20 @@ export function term(name, value, attributes) {
 
 /**
  * Makes a button copy an element's text. Browsers offer no clipboard over plain HTTP to another host, so there it selects the text.
- * @param {HTMLElement} button
+ * @param {HTMLElement} trigger
  * @param {HTMLElement} source
  */
-export function copyOnClick(button, source) {
-  const label = button.textContent;
-  button.ariaLive = "polite";
-  button.addEventListener("click", async () => {
+export function copyOnClick(trigger, source) {
+  const label = trigger.textContent;
+  trigger.ariaLive = "polite";
+  trigger.addEventListener("click", async () => {
     try {
       await navigator.clipboard.writeText(source.textContent ?? "");
-      button.textContent = "Copied";
+      trigger.textContent = "Copied";
     } catch {
       getSelection()?.selectAllChildren(source);
-      button.textContent = "Selected: press Ctrl+C";
+      trigger.textContent = "Selected: press Ctrl+C";
     }
-    setTimeout(() => (button.textContent = label), 2000);
+    setTimeout(() => (trigger.textContent = label), 2000);
   });
 }

@@ -1,6 +1,6 @@
 // A file input that lists its files, each with a button to remove it.
 
-import { byId, element } from "./dom.js";
+import { button, byId, element } from "./dom.js";
 import { byteSize } from "./wording.js";
 
 export class FileField {
@@ -37,11 +37,11 @@ export class FileField {
 
   /** @param {File} file */
   #entry(file) {
-    const remove = element("button", { "aria-label": `Remove ${file.name}` }, "×");
-    remove.addEventListener("click", () => {
+    const remove = button("×", () => {
       this.set(this.files.filter((other) => other !== file));
       this.#input.focus();
     });
+    remove.ariaLabel = `Remove ${file.name}`;
     return element("li", {}, element("span", { class: "name", title: file.name }, file.name), element("span", { class: "hint" }, byteSize(file.size)), remove);
   }
 }

@@ -1,55 +1,77 @@
-// Gathers all that the page shows of a request. The calls go one after another, so that none waits in the server's queue.
+// Gathers all that the page shows of a request. The image and the text are asked for apart, so that typing uploads nothing.
 
-/** @import { Call, Inspection, Summary, Tensor } from "./types.js" */
-import { send, withOptions } from "./api.js";
-import { originalOf } from "./original.js";
+/** @import { Call, Inspection, Options, OptionSchema, Query, Source, Summary } from "./types.js" */
+import { send, sendVariants, withOptions } from "./api.js";
+import { ImageInspector } from "./inspect-image.js";
+import { inspectText, takesText } from "./inspect-text.js";
 import { readSafetensors } from "./safetensors.js";
 
-/**
- * @param {Call} call
- * @param {number} mostTokens The highest max_tokens that the server takes.
- * @param {AbortSignal} signal
- * @returns {Promise<Inspection>}
- */
-export async function inspect(call, mostTokens, signal) {
-  /** @param {Record<string, string>} options */
-  const vary = (options) => send(withOptions(call, options), signal);
-  /** @param {Record<string, string>} options */
-  const fetchTensors = async (options) => {
-    const reply = await vary({ ...options, format: "safetensors" });
-    return { ...readSafetensors(await reply.arrayBuffer()), timing: reply.headers.get("Server-Timing") ?? "" };
-  };
+/** With it, the image's reply lists the token tensors too, under their names and in their order. */
+const STAND_IN_EXPRESSION = "a";
+const GROUPS_BESIDE_THE_IMAGE = new Set(["Text", "Restore"]);
 
-  /** @type {Summary} */
-  const summary = await (await vary({ format: "summary" })).json();
-  const { images, expressions } = summary.meta;
-  const { tensors: reply, timing } = await fetchTensors({});
-  const tensors = underOwnNames(reply, summary.options.outputs);
+export class Inspector {
+  #images = new ImageInspector();
+  #schemas;
 
-  const needed = [...(images?.length ? ["pixel_values"] : []), ...(expressions?.length ? ["input_ids"] : [])];
-  const missing = needed.filter((name) => !tensors.has(name));
-  if (missing.length > 0) {
-    (await fetchTensors({ outputs: missing.join() })).tensors.forEach((tensor, name) => tensors.set(name, tensor));
+  /** @param {Record<string, OptionSchema>} schemas */
+  constructor(schemas) {
+    this.#schemas = schemas;
   }
 
-  const roomy = { outputs: "input_ids", max_tokens: String(mostTokens), keep_sep: "false" };
-  const uncut = expressions?.some(({ truncated }) => truncated) ? (await fetchTensors(roomy)).meta.expressions : undefined;
-  if (!images?.length) return { summary, reply, tensors, timing, uncut };
+  /** Drops what is kept of the last image, and cancels its upload. */
+  forget() {
+    this.#images.forget();
+  }
 
-  const view = await createImageBitmap(await (await vary({ format: "png" })).blob());
-  return { summary, reply, tensors, timing, uncut, pictures: { view, original: await originalOf(call, summary, signal) } };
+  /**
+   * @param {Source} source
+   * @param {Options} inForce
+   * @param {AbortSignal} signal
+   * @returns {Promise<Inspection>}
+   */
+  async inspect({ kind, call, planes = [], recordHasText }, inForce, signal) {
+    if (kind === "sound" || kind === "text") this.forget();
+    if (kind === "sound") return inspectSound(call, signal);
+
+    let [textCall, imageCall] = [recordHasText ? call : undefined, call];
+    if (call.parts) {
+      const expressions = call.parts.filter(([name]) => name === "expression");
+      const others = call.parts.filter(([name]) => name !== "expression");
+      if (takesText(inForce)) others.push(["expression", STAND_IN_EXPRESSION]);
+      if (expressions.length > 0) textCall = { ...call, path: "v1/tokenize", parts: expressions };
+      imageCall = { ...call, query: this.#imageOptions(call.query), parts: others };
+    }
+    const [rest, text] = await Promise.all([
+      kind === "text" ? summarize(call, signal) : this.#images.inspect(imageCall, planes, inForce),
+      textCall && takesText(inForce) ? inspectText(textCall, Number(this.#schemas.max_tokens.maximum), signal) : undefined,
+    ]);
+    return { ...rest, text };
+  }
+
+  /** @param {Query} query */
+  #imageOptions(query) {
+    // The tokenizer decides whether the stand-in is taken.
+    return Object.fromEntries(Object.entries(query).filter(([name]) => name === "tokenizer" || !GROUPS_BESIDE_THE_IMAGE.has(this.#schemas[name]["x-group"])));
+  }
 }
 
 /**
- * @param {Map<string, Tensor>} reply
- * @param {string[]} outputs TENSOR or TENSOR:NAME.
+ * @param {Call} call
+ * @param {AbortSignal} signal
+ * @returns {Promise<{summary: Summary, timing: string}>}
  */
-function underOwnNames(reply, outputs) {
-  if (outputs.length === 0) return new Map(reply);
-  return new Map(
-    outputs.map((entry) => {
-      const [own] = entry.split(":");
-      return [own, /** @type {Tensor} */ (reply.get(entry.slice(own.length + 1) || own))];
-    }),
-  );
+async function summarize(call, signal) {
+  const reply = await send(withOptions(call, { format: "summary" }), signal);
+  return { summary: await reply.json(), timing: reply.headers.get("Server-Timing") ?? "" };
+}
+
+/**
+ * @param {Call} call
+ * @param {AbortSignal} signal
+ * @returns {Promise<Inspection>}
+ */
+async function inspectSound(call, signal) {
+  const { bodies: [summary, tensors], timing } = await sendVariants(call, ["summary", "safetensors"].map((format) => ({ ...call.query, format })), signal);
+  return { summary: JSON.parse(await summary.text()), timing, features: readSafetensors(await tensors.arrayBuffer()).get("features") };
 }

@@ -1,7 +1,9 @@
 // A control for each option in the spec. Only what the user changed is sent.
 
 /** @import { Options, OptionSchema } from "./types.js" */
-import { byId, element, withCode } from "./dom.js";
+import { byId, choose, element, isNarrow } from "./dom.js";
+import { inline } from "./markdown.js";
+import { counted } from "./wording.js";
 
 /** @typedef {HTMLInputElement | HTMLSelectElement} Control */
 
@@ -10,85 +12,107 @@ export class OptionForm {
   #controls = new Map();
   /** @type {Map<string, string>} */
   #changed = new Map();
-  /** @type {Record<string, unknown>} What each option is while it is left alone. */
-  #inherited = {};
+  /** @type {Record<string, unknown>} What a dataset sets, as far as the server has said. */
+  #ofDataset = {};
+  #defaultProfile;
   #profiles;
   #onChange;
 
   /**
    * @param {Record<string, OptionSchema>} schemas
    * @param {Record<string, Options>} profiles
+   * @param {URLSearchParams} saved
    * @param {() => void} onChange
    */
-  constructor(schemas, profiles, onChange) {
+  constructor(schemas, profiles, saved, onChange) {
+    const { profile, ...others } = schemas;
+    this.#defaultProfile = String(profile["x-default"]);
     this.#profiles = profiles;
     this.#onChange = onChange;
-    const { profile, ...others } = schemas;
     // The format is chosen beside the download.
-    const sorted = Object.entries(others).filter(([name]) => name !== "format").sort(([, a], [, b]) => a["x-order"] - b["x-order"]);
-    const groups = Array.from(Map.groupBy(sorted, ([, schema]) => schema["x-group"]), ([title, members]) =>
-      element("details", {}, element("summary", {}, title), ...members.map(([name, schema]) => this.#field(name, schema))),
+    const offered = Object.entries(others).filter(([name]) => name !== "format");
+    offered.sort(([, a], [, b]) => a["x-order"] - b["x-order"]);
+    const groups = Array.from(Map.groupBy(offered, ([, schema]) => schema["x-group"]), ([title, members]) =>
+      element("details", { "data-group": title }, element("summary", {}, title), ...members.map(([name, schema]) => this.#field(name, schema))),
     );
-    groups[0].open = matchMedia("(min-width: 821px)").matches;
+    byId("profile-field").append(this.#field("profile", { ...profile, enum: Object.keys(profiles) }));
+    byId("option-groups").append(...groups);
+    byId("reset").addEventListener("click", () => this.#reset());
 
-    const describe = element("input", { type: "checkbox" });
-    describe.addEventListener("change", () => byId("options").classList.toggle("described", describe.checked));
-    byId("options").append(
-      this.#field("profile", { ...profile, enum: Object.keys(profiles) }),
-      ...groups,
-      element("label", { class: "describe hint" }, describe, "Describe each option"),
-    );
-    byId("reset").addEventListener("click", () => {
-      this.#controls.get("profile")?.focus();
-      this.set("profile", String(this.#inherited.profile));
-    });
-    this.showInForce(profiles[String(profile["x-default"])]);
+    for (const name of this.#controls.keys()) {
+      const value = saved.getAll(name).join().trim();
+      if (value) this.#changed.set(name, value);
+    }
+    this.#render();
+    for (const group of groups) group.open = Boolean(group.querySelector(".changed")) || (group === groups[0] && !isNarrow());
   }
 
   get query() {
     return Object.fromEntries(this.#changed);
   }
 
+  /** The value of every option. Changed ones are text, as in a query. */
+  get inForce() {
+    const typed = Array.from(this.#changed, ([name, value]) => [name, this.#controls.get(name)?.type === "checkbox" ? isTrue(value) : value]);
+    return /** @type {Options} */ ({ ...this.#inherited, ...Object.fromEntries(typed) });
+  }
+
   /**
-   * Changes an option as the user would. Choosing a profile drops every other change.
+   * Changes an option as the user would. A change outlives a change of profile, as it overrides any profile in a request.
    * @param {string} name
    * @param {string} value
    */
   set(name, value) {
-    const profile = this.#profiles[name === "profile" ? value : String(this.#inherited.profile)];
-    if (name === "profile") {
-      this.#changed = new Map([[name, value]]);
-      this.#inherited = { ...profile };
-    } else if (value === "" || [this.#inherited, profile].every((options) => String(options[name]) === value)) {
-      this.#changed.delete(name);
-    } else {
-      this.#changed.set(name, value);
-    }
+    if (name === "profile") this.#ofDataset = {};
+    const isInherited = name !== "profile" && [this.#inherited, this.#profile].every((options) => String(options[name]) === value);
+    if (value === "" || isInherited) this.#changed.delete(name);
+    else this.#changed.set(name, value);
     this.#render();
     this.#onChange();
   }
 
   /**
-   * Shows the values that the server used, which a dataset may have set.
-   * @param {Options} options
+   * Shows the values that the server used for a dataset's record. Without any, those of the profile return.
+   * @param {Record<string, unknown>} [used]
    */
-  showInForce(options) {
-    for (const [name, value] of Object.entries(options)) {
-      if (!this.#changed.has(name)) this.#inherited[name] = value;
-    }
+  showDataset(used) {
+    const unchanged = Object.entries(used ?? {}).filter(([name]) => !this.#changed.has(name));
+    this.#ofDataset = used ? { ...this.#ofDataset, ...Object.fromEntries(unchanged) } : {};
     this.#render();
   }
 
+  get #profile() {
+    const name = (this.#changed.get("profile") ?? String(this.#ofDataset.profile)).toLowerCase();
+    return Object.entries(this.#profiles).find(([own]) => own.toLowerCase() === name)?.[1] ?? this.#profiles[this.#defaultProfile];
+  }
+
+  /** @returns {Record<string, unknown>} What each option is while it is left alone. */
+  get #inherited() {
+    return { ...this.#profile, ...this.#ofDataset };
+  }
+
+  #reset() {
+    this.#changed = new Map([...this.#changed].filter(([name]) => name === "profile"));
+    this.#controls.get("profile")?.focus();
+    this.#render();
+    this.#onChange();
+  }
+
   #render() {
+    const inheritedValues = this.#inherited;
     for (const [name, control] of this.#controls) {
-      const inherited = String(this.#inherited[name]);
+      const inherited = String(inheritedValues[name] ?? "");
       const value = this.#changed.get(name) ?? inherited;
       control.parentElement?.classList.toggle("changed", name !== "profile" && this.#changed.has(name));
-      if (control instanceof HTMLSelectElement) control.value = value;
-      else if (control.type === "checkbox") control.checked = value === "true";
+      if (control instanceof HTMLSelectElement) choose(control, value);
+      else if (control.type === "checkbox") control.checked = isTrue(value);
       else Object.assign(control, { placeholder: inherited }, control !== document.activeElement && { value });
     }
-    byId("reset").hidden = ![...this.#changed.keys()].some((name) => name !== "profile");
+    // The options of the way back to the photo do nothing without a model.
+    byId("options").classList.toggle("has-model", Boolean(inheritedValues.predictor));
+    const changes = [...this.#changed.keys()].filter((name) => name !== "profile").length;
+    byId("reset").hidden = changes === 0;
+    byId("reset").textContent = `Undo ${counted(changes, "change")} to the profile`;
   }
 
   /**
@@ -106,10 +130,13 @@ export class OptionForm {
       { class: "field option", "data-field": name, title: description.replaceAll("`", "") },
       element("label", { for: id }, name),
       control,
-      element("p", { id: `${id}-hint`, class: "hint" }, ...withCode(description)),
+      element("p", { id: `${id}-hint`, class: "hint" }, ...inline(description)),
     );
   }
 }
+
+/** @param {string} value */
+const isTrue = (value) => /^(true|1|on)$/i.test(value);
 
 /**
  * Numbers get a text box too: a number box hides what it cannot parse, and the server could not object to it.

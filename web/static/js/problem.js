@@ -1,7 +1,8 @@
 // Errors, beside the field at fault and in the server's words.
 
 import { Refusal } from "./api.js";
-import { byId, element } from "./dom.js";
+import { button, byId, element } from "./dom.js";
+import { messageOf } from "./wording.js";
 
 const banner = byId("problem");
 
@@ -14,24 +15,25 @@ export function clearProblem() {
   }
 }
 
-/** @param {unknown} error */
-export function showProblem(error) {
+/**
+ * @param {unknown} error
+ * @param {() => void} retry Offered where the same request could succeed later.
+ */
+export function showProblem(error, retry) {
   clearProblem();
-  const message = error instanceof Error ? error.message : String(error);
-  const name = error instanceof Refusal ? error.field : undefined;
-  const field = name ? document.querySelector(`[data-field="${CSS.escape(name)}"]`) : null;
-  const control = field?.querySelector("input, select, textarea");
+  const message = messageOf(error);
   banner.hidden = false;
-  if (!field || !(control instanceof HTMLElement) || field.closest("[hidden]")) {
-    banner.replaceChildren(message);
-    return;
-  }
+  banner.replaceChildren(element("span", {}, message));
+  if (!(error instanceof Refusal)) return banner.append(button("Retry", retry));
+
+  // The server numbers a field that comes more than once, as in mask[1].
+  const name = error.field?.match(/^\w+/)?.[0];
+  const field = document.querySelector(`[data-field="${name}"]`);
+  const control = field?.querySelector("input, select, textarea");
+  if (!field || !(control instanceof HTMLElement) || field.closest("[hidden]")) return;
   field.append(element("p", { id: "field-error", class: "error" }, message));
   field.closest("details")?.setAttribute("open", "");
   control.ariaInvalid = "true";
   control.setAttribute("aria-errormessage", "field-error");
-
-  const jump = element("button", {}, "Go to the field");
-  jump.addEventListener("click", () => control.focus());
-  banner.replaceChildren(element("span", {}, message), jump);
+  banner.append(button("Go to the field", () => control.focus()));
 }

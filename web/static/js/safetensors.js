@@ -1,6 +1,6 @@
 // Reads a safetensors reply in place.
 
-/** @import { Meta, Tensor } from "./types.js" */
+/** @import { Tensor } from "./types.js" */
 
 const ARRAYS = { F32: Float32Array, F16: Uint16Array, U8: Uint8Array, I32: Int32Array, I64: BigInt64Array };
 
@@ -14,18 +14,19 @@ const HALVES = Float32Array.from({ length: 1 << 16 }, (_, bits) => {
 
 /**
  * @param {ArrayBuffer} file
- * @returns {{tensors: Map<string, Tensor>, meta: Meta}}
+ * @returns {Map<string, Tensor>}
  */
 export function readSafetensors(file) {
   const headerSize = Number(new DataView(file).getBigUint64(0, true));
-  const { __metadata__: metadata, ...entries } = JSON.parse(new TextDecoder().decode(new Uint8Array(file, 8, headerSize)));
+  const entries = JSON.parse(new TextDecoder().decode(new Uint8Array(file, 8, headerSize)));
+  delete entries.__metadata__;
   const tensors = new Map();
   for (const [name, { dtype, shape, data_offsets: [start, end] }] of Object.entries(entries)) {
     const Values = ARRAYS[/** @type {keyof ARRAYS} */ (dtype)];
     const values = new Values(file, 8 + headerSize + start, (end - start) / Values.BYTES_PER_ELEMENT);
     /** @type {Tensor["at"]} */
     const at = dtype === "F16" ? (i) => HALVES[Number(values[i])] : (i) => Number(values[i]);
-    tensors.set(name, { shape, bytes: end - start, normalised: dtype.startsWith("F"), at });
+    tensors.set(name, { shape, normalised: dtype.startsWith("F"), at });
   }
-  return { tensors, meta: JSON.parse(metadata.meta) };
+  return tensors;
 }

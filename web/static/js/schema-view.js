@@ -1,7 +1,8 @@
 // Schemas, as the API page shows them.
 
 /** @import { OptionSchema, Schema } from "./types.js" */
-import { element, withCode } from "./dom.js";
+import { element } from "./dom.js";
+import { markdown } from "./markdown.js";
 
 /** @typedef {(Node | string)[]} Content */
 /** @typedef {[name: string, type: Content, meaning: Content]} Row */
@@ -9,15 +10,10 @@ import { element, withCode } from "./dom.js";
 /** @param {string} reference */
 export const lastName = (reference) => reference.slice(reference.lastIndexOf("/") + 1);
 
-/** @param {string} [text] */
-export function paragraphs(text = "") {
-  return text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => element("p", {}, ...withCode(part)));
-}
-
 /** @param {Row[]} rows */
 export function table(rows) {
-  const cells = rows.map(([name, ...rest]) => [[name], ...rest].map((content) => element("td", {}, ...content)));
-  return element("table", {}, ...cells.map((row) => element("tr", {}, ...row)));
+  const cells = rows.map(([name, ...rest]) => [element("th", { scope: "row" }, name), ...rest.map((content) => element("td", {}, ...content))]);
+  return element("table", { class: "fields" }, ...cells.map((row) => element("tr", {}, ...row)));
 }
 
 /**
@@ -49,7 +45,7 @@ export function meaningOf(schema) {
     schema.enum && `One of \`${schema.enum.join("`, `")}\`.`,
     fallback && `By default, \`${fallback}\`.`,
   ];
-  return paragraphs(sentences.filter(Boolean).join(" "));
+  return markdown(sentences.filter(Boolean).join(" "));
 }
 
 /**

@@ -3,6 +3,8 @@
 import { byId, element } from "./dom.js";
 
 const PARTS_OF_RUN = new Set(["decode", "resize", "masks"]);
+/** These depend on the network, and on the replies that the page asks for. */
+const LEFT_OUT = new Set(["read", "encode", "others"]);
 
 /** @param {number} duration */
 const milliseconds = (duration) => `${duration.toFixed(2)} ms`;
@@ -13,7 +15,7 @@ export function showTiming({ timing }) {
     name,
     duration: Number(duration),
     isPart: PARTS_OF_RUN.has(name),
-  }));
+  })).filter(({ name }) => !LEFT_OUT.has(name));
   const total = stages.reduce((sum, { duration, isPart }) => (isPart ? sum : sum + duration), 0);
   const rows = stages.map(({ name, duration, isPart }) => {
     const bar = element("span", { class: "bar" });

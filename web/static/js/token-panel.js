@@ -1,10 +1,25 @@
 // Each expression's tokens, as chips.
 
-/** @import { Inspection } from "./types.js" */
+/** @import { Expression, Inspection } from "./types.js" */
 import { byId, element } from "./dom.js";
 import { counted } from "./wording.js";
 
-const KINDS = new Map([["[UNK]", "unknown"], ["[CLS]", "special"], ["[SEP]", "special"]]);
+/** @param {string} token */
+function kindOf(token) {
+  if (token === "[UNK]") return "unknown";
+  return /^(\[[A-Z]+\]|<\|?\w+\|?>)$/.test(token) ? "special" : "word";
+}
+
+/**
+ * The tokens of the whole expression that the cut one lacks. It may have kept the end token, in the place of a word.
+ * @param {string[]} kept
+ * @param {Expression} whole
+ */
+function lostTokens(kept, whole) {
+  const last = kept.length - 1;
+  if (kept[last] === whole.tokens[last]) return whole.tokens.slice(kept.length);
+  return whole.tokens.slice(last, whole.tokens.at(-1) === kept[last] ? -1 : undefined);
+}
 
 /**
  * @param {string} kind
@@ -16,26 +31,24 @@ function chip(kind, token, note) {
 }
 
 /** @param {Inspection} inspection */
-export function showTokens({ summary: { meta, options }, tensors, uncut }) {
-  const ids = tensors.get("input_ids");
-  byId("text").hidden = !ids;
-  if (!ids || !meta.expressions) return;
+export function showTokens({ text }) {
+  byId("text").hidden = !text;
+  if (!text) return;
 
-  const width = ids.shape[1];
-  const rows = meta.expressions.map(({ tokens, truncated }, row) => {
-    const chips = tokens.map((token, i) => chip(KINDS.get(token) ?? "word", token, ids.at(row * width + i)));
+  const { expressions, uncut, tensors: { input_ids: { shape: [, width], data: ids = [] } } } = text;
+  const rows = expressions.map(({ tokens, truncated }, row) => {
+    const chips = tokens.map((token, i) => chip(kindOf(token), token, ids[row * width + i]));
     const facts = [counted(tokens.length, "token")];
 
-    const unknown = tokens.filter((token) => KINDS.get(token) === "unknown").length;
+    const unknown = tokens.filter((token) => kindOf(token) === "unknown").length;
     if (unknown > 0) facts.push(`${unknown} not in the vocabulary`);
 
     const padding = width - tokens.length;
-    if (padding > 0) chips.push(chip("padding", `[PAD] × ${padding}`, ids.at(row * width + tokens.length)));
+    if (padding > 0) chips.push(chip("padding", `padding × ${padding}`, ids[row * width + tokens.length]));
 
     if (truncated && uncut) {
       const whole = uncut[row];
-      // With keep_sep, [SEP] survives in the place of the last word that would fit.
-      const lost = options.keep_sep ? whole.tokens.slice(tokens.length - 1, whole.truncated ? undefined : -1) : whole.tokens.slice(tokens.length);
+      const lost = lostTokens(tokens, whole);
       chips.push(...lost.map((token) => chip("cut", token, "cut")));
       if (whole.truncated) chips.push(chip("cut", "…", "cut"));
       facts.push(`${whole.truncated ? "over " : ""}${lost.length} cut by max_tokens, which the model never sees`);

@@ -1,10 +1,18 @@
 // The shapes of the data that modules pass to each other.
 
 /**
+ * @typedef {Record<string, string | string[]>} Query
+ *
  * @typedef {object} Call A request to the API.
  * @property {string} path Relative to the server's root.
- * @property {Record<string, string>} query
+ * @property {Query} query
  * @property {[string, string | File][]} [parts] A multipart body, which makes it a POST.
+ *
+ * @typedef {object} Source What a form asks the page to show.
+ * @property {"upload" | "text" | "record" | "sound"} kind
+ * @property {Call} call
+ * @property {string[]} [planes] Which of the tensors masks and label it has.
+ * @property {boolean} [recordHasText]
  *
  * @typedef {object} Schema A JSON Schema, as far as openapi.yaml uses it.
  * @property {string} [$ref]
@@ -32,8 +40,10 @@
  * @property {number[]} std
  * @property {boolean} rescale
  * @property {boolean} auto_orient
- * @property {boolean} keep_sep
  * @property {boolean} resize_mask
+ * @property {string} box_format
+ * @property {string} repeat_images
+ * @property {boolean} [predictor] Whether the profile has a model server.
  * @property {string[]} outputs
  *
  * @typedef {KnownOptions & Record<string, unknown>} Options
@@ -46,30 +56,45 @@
  * @property {number[]} ori_shape
  * @property {number[]} img_shape
  * @property {number[]} pad_shape
+ * @property {number[]} [window] With a crop or a letterbox: x1, y1, x2, y2 of the input, in the photo's pixels.
+ *
+ * @typedef {{code: string, field: string, detail: string}} Warning
+ * @typedef {{tokens: string[], truncated: boolean}} Expression
+ * @typedef {{dtype: string, shape: number[], data?: number[], min?: number, max?: number}} ListedTensor
  *
  * @typedef {object} Meta
  * @property {ImageMeta[]} [images]
- * @property {{tokens: string[], truncated: boolean}[]} [expressions]
+ * @property {Expression[]} [expressions]
  * @property {Record<string, unknown>[]} [records]
+ * @property {Warning[]} [warnings]
  *
- * @typedef {object} Summary The reply to format=summary.
- * @property {Record<string, {dtype: string, shape: number[], data?: number[], min?: number, max?: number}>} tensors
- * @property {Meta} meta
- * @property {Options} options
+ * @typedef {{tensors: Record<string, ListedTensor>, meta: Meta}} Result The reply to format=json.
+ * @typedef {Result & {options: Options}} Summary The reply to format=summary.
  *
  * @typedef {object} Tensor
  * @property {number[]} shape
- * @property {number} bytes
  * @property {boolean} normalised False for integers.
  * @property {(index: number) => number} at Takes an index into the flat, row-major values.
  *
+ * @typedef {object} TextInspection
+ * @property {Result["tensors"]} tensors Every token tensor, under its own name.
+ * @property {Expression[]} expressions
+ * @property {Expression[]} [uncut] The expressions with room for all tokens, if any was cut.
+ * @property {Warning[]} warnings
+ *
  * @typedef {object} Inspection All that the page shows of one request.
- * @property {Summary} summary
- * @property {Map<string, Tensor>} reply The tensors, under the names that the request gave them.
- * @property {Map<string, Tensor>} tensors Under their own names, with pixels and ids even if `outputs` leaves them out.
+ * @property {Summary} summary Of an upload, its token tensors are those of a stand-in expression.
  * @property {string} timing The Server-Timing header.
- * @property {Meta["expressions"]} uncut The expressions with room for all tokens, if any was cut.
- * @property {{original: ImageBitmap, view: ImageBitmap}} [pictures]
+ * @property {TextInspection} [text]
+ * @property {{original: ImageBitmap, view: ImageBitmap, tensors: Map<string, Tensor>}} [image] Its masks and label follow the image.
+ * @property {Tensor} [features] Of a sound.
+ *
+ * @typedef {object} Found An object that a model found, in pixels of the upright photo.
+ * @property {number[]} box
+ * @property {number} [score]
+ * @property {number} [area]
+ * @property {number} [expression] Its index, where one result holds the objects of all.
+ * @property {{size: number[], counts: string}} [mask] COCO's compressed RLE.
  */
 
 export {};

@@ -1,4 +1,4 @@
-// Numbers, as people read them.
+// Numbers and facts, as people read them.
 
 /** @param {number} bytes */
 export function byteSize(bytes) {
@@ -30,3 +30,12 @@ export function exactly(value) {
 export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** @param {number[]} shape Height first, as in the API. */
+export const dimensions = ([height, width]) => `${width} × ${height}`;
+
+/** @param {(string | false | undefined)[]} facts */
+export const listed = (...facts) => facts.filter(Boolean).join(" · ");
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
