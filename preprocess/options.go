@@ -14,15 +14,23 @@ type Setting = option.Setting
 // They come from Profiles.Resolve or CollationOptions, and their method With returns a changed copy.
 type Options = option.Set
 
-// Profiles is a set of named options, and is safe for concurrent use. Its method Resolve returns the options of
+// Profiles is a set of named options. Its method Resolve returns the options of
 // the profile that its settings name, changed by the other settings. Names lists the profiles.
+// AddModel(name, folder) adds the profile of a Hugging Face model folder, and AddFile(path) those of a profile file.
+// Once nothing more is added, it is safe for concurrent use.
 type Profiles = profile.Profiles
 
 // BuiltInProfiles returns the profiles that reproduce the published pipelines.
 func BuiltInProfiles() *Profiles { return profile.BuiltIn() }
 
 // LoadProfiles returns the built-in profiles and those of a profile file.
-func LoadProfiles(path string) (*Profiles, error) { return profile.Load(path) }
+func LoadProfiles(path string) (*Profiles, error) {
+	profiles := profile.BuiltIn()
+	if err := profiles.AddFile(path); err != nil {
+		return nil, err
+	}
+	return profiles, nil
+}
 
 // CollationOptions returns the options of a collation. A later setting overrides an earlier one.
 func CollationOptions(settings ...Setting) (*Options, error) {

@@ -58,7 +58,7 @@ func (f *flags) config() (config handlers.Config, err error) {
 	if config.Profiles, err = f.profiles(); err != nil {
 		return config, err
 	}
-	for _, mount := range splitMounts(f.Dataset) {
+	for _, mount := range splitList(f.Dataset, nextMount) {
 		if config.Datasets, err = addDataset(config.Datasets, mount); err != nil {
 			return config, fmt.Errorf("--dataset %s: %w", mount, err)
 		}
@@ -83,10 +83,11 @@ var (
 	nextMount   = regexp.MustCompile(`,\s*([\w.+-]+=[\w-]+:)`)
 )
 
-// splitMounts splits a comma-separated list, as a variable must give it, and leaves a path's own commas.
-func splitMounts(values []string) []string {
+// splitList splits a comma-separated list, as a variable must give it, and leaves a path's own commas.
+// next matches a comma, and captures the start of the member after it.
+func splitList(values []string, next *regexp.Regexp) []string {
 	const separator = "\x00"
-	list := nextMount.ReplaceAllString(strings.Join(values, separator), separator+"$1")
+	list := next.ReplaceAllString(strings.Join(values, separator), separator+"$1")
 	return strings.FieldsFunc(list, func(r rune) bool { return string(r) == separator })
 }
 

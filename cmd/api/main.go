@@ -61,6 +61,9 @@ func serveCommand(f *flags) error {
 	stderr := newLogQueue(os.Stderr)
 	config.Log, config.DroppedLogLines = newLogger(stderr, f.LogLevel), stderr.dropped.Load
 	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
+	for _, warning := range config.Profiles.Warnings() {
+		config.Log.Warn().Msg(warning)
+	}
 	if err := serve(listener, config, f.DrainDelay, signals); err != nil {
 		config.Log.Error().Err(err).Msg("stopped") // Writing to stderr directly could block for ever.
 		stderr.flush()

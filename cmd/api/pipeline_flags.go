@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -12,7 +14,8 @@ import (
 
 // pipelineFlags are those that every command has: the profiles and the limits.
 type pipelineFlags struct {
-	Profiles string `placeholder:"FILE" help:"A YAML file of more profiles."`
+	Profiles string   `placeholder:"FILE" help:"A YAML file of more profiles."`
+	Model    []string `sep:"none" placeholder:"NAME=DIR" help:"Make a profile from a Hugging Face model folder. Repeatable."`
 
 	Workers   int           `group:"Load" default:"${Workers}" help:"Requests or samples processed at once; by default, one for each core."`
 	MaxMemory byteSize      `group:"Load" default:"${MaxMemory}" help:"Working memory over all requests; by default 2GiB, or less in a small container."`
@@ -32,16 +35,27 @@ type pipelineFlags struct {
 	MaxBoxes             int      `group:"Limits" default:"${MaxBoxes}" help:"Boxes in a sample."`
 }
 
+// profiles reads the model folders first, so that the file's profiles can start from them.
 func (f *pipelineFlags) profiles() (*preprocess.Profiles, error) {
-	if f.Profiles == "" {
-		return preprocess.BuiltInProfiles(), nil
+	profiles := preprocess.BuiltInProfiles()
+	for _, model := range splitList(f.Model, nextModel) {
+		name, folder, _ := strings.Cut(model, "=")
+		if name, folder = strings.TrimSpace(name), strings.TrimSpace(folder); folder == "" {
+			return nil, fmt.Errorf("--model %s: give NAME=DIR, such as dino=models/grounding-dino-tiny", model)
+		}
+		if err := profiles.AddModel(name, folder); err != nil {
+			return nil, fmt.Errorf("--model %s: %w", model, err)
+		}
 	}
-	profiles, err := preprocess.LoadProfiles(f.Profiles)
-	if err != nil {
-		return nil, fmt.Errorf("--profiles: %w", err)
+	if f.Profiles != "" {
+		if err := profiles.AddFile(f.Profiles); err != nil {
+			return nil, fmt.Errorf("--profiles: %w", err)
+		}
 	}
 	return profiles, nil
 }
+
+var nextModel = regexp.MustCompile(`,\s*([\w.+-]+=|$)`)
 
 func (f *pipelineFlags) limits() preprocess.Limits {
 	pixels := func(megapixels float64) int64 { return int64(math.Round(min(megapixels, 1e9) * 1e6)) }

@@ -1,72 +1,67 @@
 package profile
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/hub"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tokenizer"
 )
 
-// A profile's name is also a path segment, under /v1/profiles and /v2/models.
-var validProfileName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
+// fileKeys are those that a file may set besides the options. They name files, which a request may not do.
+var fileKeys = []string{"model", "backend", "vocab", "lowercase"}
 
-// Load returns the built-in profiles and those of a YAML file: a map from name to options,
-// where profile names the one to start from, and vocab and lowercase select a WordPiece vocabulary.
-func Load(path string) (*Profiles, error) {
+// AddFile adds the profiles of a YAML file: a map from name to options. The key profile names the one to start from,
+// or else model a Hugging Face folder, with its backend. vocab and lowercase select a WordPiece vocabulary.
+func (p *Profiles) AddFile(path string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	file := profileFile{profiles: BuiltIn(), folder: filepath.Dir(path), vocabularies: map[string]vocabulary{}}
+	file := profileFile{profiles: p, folder: filepath.Dir(path), vocabularies: map[string]vocabulary{}}
 	if err := file.load(text); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, blameSpacing(text, err))
 	}
-	return file.profiles, nil
+	if len(file.vocabularies) == 0 {
+		p.warnings = append(p.warnings, path+" defines no profile: it is empty, or has only comments")
+	}
+	return nil
 }
 
 type profileFile struct {
 	profiles     *Profiles
 	folder       string
 	pending      map[string]yaml.Node
-	vocabularies map[string]vocabulary // By profile, for those that start from it.
+	vocabularies map[string]vocabulary // Of each profile so far, for those that start from it.
 }
 
 type vocabulary struct {
-	path  string // Empty for the embedded one.
+	path  string // Empty if no key vocab gave it.
 	cased bool
 }
 
 func (f *profileFile) load(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for profiles, err := range documents(text) {
+		if err != nil {
 			return err
 		}
-		if err := document.Decode(&f.pending); err != nil {
-			return fmt.Errorf("expected a map from each profile's name to its options: %w", err)
-		}
+		f.pending = profiles
 		for _, name := range slices.Sorted(maps.Keys(f.pending)) {
 			if err := f.add(name, nil); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
 }
 
 // add defines a pending profile, after the one that it starts from. waiting are those that start from it.
@@ -78,39 +73,37 @@ func (f *profileFile) add(name string, waiting []string) error {
 	delete(f.pending, name)
 	settings, err := settingsOf(&node)
 	if err != nil {
-		return fmt.Errorf("profile %q: %w", name, err)
+		return inProfile(name, &node, err)
 	}
-	waiting = append(waiting, name)
 	isBase := func(other string) bool { return strings.EqualFold(other, baseName(settings)) }
-	if slices.ContainsFunc(waiting, isBase) && f.profiles.Get(baseName(settings)) == nil {
-		return fmt.Errorf("profile %q: profile: it starts from itself, by way of %s", name, strings.Join(waiting, ", "))
+	// A profile may start from the built-in one that it replaces.
+	if slices.ContainsFunc(waiting, isBase) || isBase(name) && f.profiles.Get(name) == nil {
+		return inProfile(name, &node, errKey("profile", "it starts from itself, by way of %s", strings.Join(append(waiting, name), ", ")))
 	}
 	for other := range f.pending {
 		if isBase(other) {
-			if err := f.add(other, waiting); err != nil {
+			if err := f.add(other, append(waiting, name)); err != nil {
 				return err
 			}
 		}
 	}
-	if err := f.define(name, settings); err != nil {
-		return fmt.Errorf("profile %q: %w", name, err)
-	}
-	return nil
+	return inProfile(name, &node, f.define(name, settings))
 }
 
 func (f *profileFile) define(name string, settings []option.Setting) error {
-	if !validProfileName.MatchString(name) {
-		return errors.New("a name has only letters, digits and . _ + -, and starts with a letter or digit")
+	if err := f.profiles.checkName(name); err != nil {
+		return err
 	}
-	if f.profiles.Get(name) != nil {
-		return errors.New("that name is taken. Choose another, and start from the first with the key profile")
-	}
-	inherited := f.vocabularies[strings.ToLower(baseName(settings))]
-	chosen, others, err := f.chooseVocabulary(inherited, settings)
+	files, options, err := splitSettings(settings)
 	if err != nil {
 		return err
 	}
-	options, err := f.profiles.Resolve(others...)
+	base, err := f.base(files, options)
+	if err != nil {
+		return err
+	}
+	inherited := f.vocabularies[strings.ToLower(base.Profile)]
+	chosen, err := f.chooseVocabulary(inherited, files)
 	if err != nil {
 		return err
 	}
@@ -119,80 +112,95 @@ func (f *profileFile) define(name string, settings []option.Setting) error {
 		if err != nil {
 			return err
 		}
-		options = options.WithTokenizer(loaded)
+		base = base.WithTokenizer(loaded)
 	}
-	options.Profile = name
+	changed, err := base.With(options...)
+	if err != nil {
+		return err
+	}
 	f.vocabularies[strings.ToLower(name)] = chosen
-	f.profiles.all = append(f.profiles.all, options)
+	f.profiles.put(name, changed)
 	return nil
 }
 
-// chooseVocabulary applies the two keys that only a file may set, and returns the rest.
-func (f *profileFile) chooseVocabulary(v vocabulary, settings []option.Setting) (_ vocabulary, others []option.Setting, _ error) {
-	keys := append(option.Images.OptionNames(), "vocab", "lowercase")
+// splitSettings parts the fileKeys from the options. An empty value counts as absent.
+func splitSettings(settings []option.Setting) (files map[string]string, options []option.Setting, _ error) {
+	files = map[string]string{}
+	keys := append(option.Images.OptionNames(), fileKeys...)
 	for _, setting := range settings {
 		switch {
 		case !slices.Contains(keys, setting.Name):
-			return v, nil, fault.At(setting.Name, fault.UnknownField, "there is no such key. %s", fault.Suggest(setting.Name, keys))
+			return nil, nil, errKey(setting.Name, "there is no such key. %s", fault.Suggest(setting.Name, keys))
 		case setting.Value == "":
-		case setting.Name == "vocab":
-			v.path = setting.Value
-			if !filepath.IsAbs(v.path) {
-				v.path = filepath.Join(f.folder, v.path)
-			}
-		case setting.Name == "lowercase":
-			lowercase, err := option.ParseBoolean(setting.Value)
-			if err != nil {
-				return v, nil, fmt.Errorf("lowercase: cannot be %q: %w", setting.Value, err)
-			}
-			v.cased = !lowercase
+		case slices.Contains(fileKeys, setting.Name):
+			files[setting.Name] = setting.Value
 		default:
-			others = append(others, setting)
+			options = append(options, setting)
 		}
 	}
-	return v, others, nil
+	return files, options, nil
+}
+
+// base returns the options that a profile starts from.
+func (f *profileFile) base(files map[string]string, options []option.Setting) (*option.Set, error) {
+	folder, backend := files["model"], hub.Backend(strings.ToLower(strings.TrimSpace(files["backend"])))
+	switch {
+	case folder == "" && backend != "":
+		return nil, errKey("backend", "it says how to read a model folder. Name one with the key model, in the same profile")
+	case folder == "":
+		return f.profiles.base(options)
+	case slices.ContainsFunc(options, func(s option.Setting) bool { return s.Name == "profile" }):
+		return nil, errKey("model", "both this key and profile say where to start. Keep one")
+	case backend == "":
+		backend = hub.Torchvision
+	case backend != hub.Torchvision && backend != hub.PIL:
+		return nil, errKey("backend", "cannot be %s: write %s or %s", fault.Quote(string(backend)), hub.Torchvision, hub.PIL)
+	}
+	base, err := modelOptions(f.resolve(folder), backend)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, errKey("model", "%v. A relative path starts at the profile file's folder", err)
+	} else if err != nil {
+		return nil, errKey("model", "%s: %v", f.resolve(folder), err)
+	}
+	return base, nil
+}
+
+func (f *profileFile) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(f.folder, path)
+}
+
+func (f *profileFile) chooseVocabulary(v vocabulary, files map[string]string) (vocabulary, error) {
+	if path, given := files["vocab"]; given {
+		v.path = f.resolve(path)
+	}
+	if text, given := files["lowercase"]; given {
+		lowercase, err := option.ParseBoolean(strings.TrimSpace(text))
+		if err != nil {
+			return v, errKey("lowercase", "cannot be %s: %v", fault.Quote(text), err)
+		}
+		v.cased = !lowercase
+	}
+	return v, nil
 }
 
 func (v vocabulary) load() (*tokenizer.Tokenizer, error) {
 	if v.path == "" {
-		return nil, errors.New("lowercase: the embedded vocabulary has no capitals. Name a cased one with the key vocab")
+		return nil, errKey("lowercase", "it applies to the vocabulary that the key vocab names. Name a cased one there")
 	}
 	text, err := os.ReadFile(v.path)
 	if err != nil {
-		return nil, fmt.Errorf("vocab: %w (a relative path starts at the profile file's folder)", err)
+		return nil, errKey("vocab", "%v (a relative path starts at the profile file's folder)", err)
 	}
 	loaded, err := tokenizer.New(text, !v.cased)
 	if err != nil {
-		return nil, fmt.Errorf("vocab: %s: %w", v.path, err)
+		return nil, errKey("vocab", "%s: %v", v.path, err)
 	}
 	return loaded, nil
 }
 
-var commentedColour = regexp.MustCompile(`^#[0-9A-Fa-f]{6}\b`)
-
-// settingsOf keeps each value as it was typed: YAML would read the colour 000123 as a number.
-func settingsOf(profile *yaml.Node) (settings []option.Setting, _ error) {
-	var values map[string]yaml.Node
-	if err := profile.Decode(&values); err != nil {
-		return nil, fmt.Errorf("expected a map of options, indented under the name: %w", err)
-	}
-	for _, key := range profile.Content {
-		if key.Value == "background" && commentedColour.MatchString(key.LineComment) {
-			return nil, fmt.Errorf("background: line %d: YAML reads # as a comment. Write the colour without it", key.Line)
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		node := values[key]
-		var text string
-		if node.Decode(&text) != nil {
-			var members []string
-			if node.Decode(&members) != nil {
-				return nil, fmt.Errorf("%s: line %d: expected a value or a list of values (write TENSOR:NAME without a space)", key, node.Line)
-			}
-			list, _ := json.Marshal(members) // Strings always encode.
-			text = string(list)
-		}
-		settings = append(settings, option.Setting{Name: key, Value: text})
-	}
-	return settings, nil
+func errKey(key, format string, args ...any) error {
+	return fault.At(key, fault.BadOption, format, args...)
 }

@@ -18,7 +18,8 @@ func loadText(t *testing.T, text string) (*Profiles, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load(filepath.Join(folder, "profiles.yaml"))
+	profiles := BuiltIn()
+	return profiles, profiles.AddFile(filepath.Join(folder, "profiles.yaml"))
 }
 
 func jsonOf(t *testing.T, value any) string {
@@ -75,7 +76,7 @@ func TestWrongProfileFileNamesProfileAndKey(t *testing.T) {
 		"a: {}\nA: {}":                         {"taken"},
 		"a:\n  mean: 128":                      {`"a"`, "mean", "rescale"},
 		"a:\n  outputs: [pixels]":              {`"a"`, "outputs", "pixel_values"},
-		"a:\n  outputs:\n  - pixel_values: x":  {`"a"`, "outputs", "line 3"},
+		"a:\n  outputs:\n  - pixel_values: x":  {`"a"`, "outputs", "line 2"},
 		"a:\n  background: #ffffff\n  size: 3": {`"a"`, "background", "comment"},
 		"a:\n  profile: lavd":                  {`"a"`, "profile", `"lavt"`},
 		"a: {profile: b}\nb: {profile: a}":     {"itself", "a, b"},

@@ -1,17 +1,24 @@
-// Package profile keeps named sets of options: the built-in ones, and those of a user's file. It runs nothing.
+// Package profile keeps named sets of options: the built-in ones, those of model folders, and those of a user's file.
+// It runs nothing.
 package profile
 
 import (
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/hub"
 	"github.com/refprep/refprep/internal/option"
 )
 
-// Profiles is a set of named options. It is safe for concurrent use.
+// Profiles is a set of named options. Once nothing more is added, it is safe for concurrent use.
 type Profiles struct {
 	all []*option.Set
+	// replaceable are the built-in profiles that give way to a user's of the same name.
+	replaceable []*option.Set
+	warnings    []string
 }
 
 // BuiltIn returns the profiles that reproduce the published pipelines.
@@ -27,11 +34,57 @@ func BuiltIn() *Profiles {
 		if err != nil {
 			panic(err)
 		}
-		options.Profile = profile.name
-		profiles.all = append(profiles.all, options)
+		profiles.put(profile.name, options)
 	}
+	profiles.replaceable = slices.Clone(profiles.all[reservedNames:])
 	return profiles
 }
+
+// AddModel adds a profile that reproduces the processor in a Hugging Face model folder, with its default backend.
+func (p *Profiles) AddModel(name, folder string) error {
+	if err := p.checkName(name); err != nil {
+		return err
+	}
+	options, err := modelOptions(folder, hub.Torchvision)
+	if err == nil {
+		p.put(name, options)
+	}
+	return err
+}
+
+func modelOptions(folder string, backend hub.Backend) (*option.Set, error) {
+	model, err := hub.Read(folder, backend)
+	if err != nil {
+		return nil, err
+	}
+	options := option.Images.Defaults()
+	if model.Tokenizer != nil {
+		options = options.WithTokenizer(model.Tokenizer)
+	}
+	return options.With(append(option.RecipeOf(model.Family), model.Settings...)...)
+}
+
+// A profile's name is also a path segment, under /v1/profiles and /v2/models.
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
+
+func (p *Profiles) checkName(name string) error {
+	if !validName.MatchString(name) {
+		return errors.New("a name has only letters, digits and . _ + -, and starts with a letter or digit")
+	}
+	if taken := p.Get(name); taken != nil && !slices.Contains(p.replaceable, taken) {
+		return errors.New("that name is taken. Choose another; in a file, the key profile starts from the first")
+	}
+	return nil
+}
+
+func (p *Profiles) put(name string, options *option.Set) {
+	options.Profile = name
+	replaced := p.Get(name)
+	p.all = append(slices.DeleteFunc(p.all, func(o *option.Set) bool { return o == replaced }), options)
+}
+
+// Warnings tells of what was added without fault, and is probably not what its author meant.
+func (p *Profiles) Warnings() []string { return p.warnings }
 
 // Names returns the profiles' names, the built-in ones first.
 func (p *Profiles) Names() []string {
@@ -53,12 +106,19 @@ func (p *Profiles) Get(name string) *option.Set {
 // Resolve returns the options of the profile that the settings name, changed by the other settings.
 // A later setting overrides an earlier one, and an empty value counts as absent.
 func (p *Profiles) Resolve(settings ...option.Setting) (*option.Set, error) {
-	name := baseName(settings)
-	base := p.Get(name)
-	if base == nil {
-		return nil, fault.At("profile", fault.BadOption, "%s", fault.NoSuch("profile", name, p.Names()))
+	base, err := p.base(settings)
+	if err != nil {
+		return nil, err
 	}
 	return base.With(settings...)
+}
+
+func (p *Profiles) base(settings []option.Setting) (*option.Set, error) {
+	name := baseName(settings)
+	if base := p.Get(name); base != nil {
+		return base, nil
+	}
+	return nil, fault.At("profile", fault.BadOption, "%s", fault.NoSuch("profile", name, p.Names()))
 }
 
 func baseName(settings []option.Setting) string {
