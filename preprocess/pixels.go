@@ -128,7 +128,7 @@ func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, ro
 		if !margin.Empty() {
 			black := make([]byte, margin.Dx())
 			for y := margin.Min.Y; y < margin.Max.Y; y++ {
-				write(margin.Min.X, y, resample.Row{black, black, black})
+				write(margin.Min.X, y, resample.Row{Pix: black})
 			}
 		}
 	}

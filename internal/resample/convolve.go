@@ -76,9 +76,7 @@ func convolveStrip(dst, src block, n int, w *weights, scratch []byte) {
 		perPiece -= perPiece % pieceBlock
 	}
 	for x := 0; x < len(w.spans); x += perPiece {
-		piece := dst
-		piece.pix = dst.pix[x:]
-		convolveHorizontal(piece, src, n, w.spans[x:min(x+perPiece, len(w.spans))], w.pairs, scratch)
+		convolveHorizontal(block{dst.pix[x:], dst.shape}, src, n, w.spans[x:min(x+perPiece, len(w.spans))], w.pairs, scratch)
 	}
 }
 
@@ -125,10 +123,7 @@ func (p verticalPass) start(in *window, _ []byte) producer {
 		if err := in.advance(int(s.first), min(s.end(), p.in)); err != nil {
 			return err
 		}
-		rows := in.rows(list, int(s.first), s.end())
-		for c := range dst.planes {
-			convolveVertical(dst.plane(c)[from:to], rows, c*in.planeStride+from, w.of(s))
-		}
+		convolveVertical(dst, in.rows(list, int(s.first), s.end()), from, to, w.of(s))
 		return nil
 	})
 }
@@ -145,10 +140,9 @@ const summingStrip = 16
 func (p summingPass) openSums() int { return min(int(2*curves[p.filter].support)+1, p.kept()) }
 
 func (p summingPass) needs() needs {
-	from, to := p.columns.vectors()
 	return needs{
 		width: p.columns.width, height: p.kept(), takes: summingStrip,
-		scratch: p.openSums() * channels * (to - from) * 4, heap: p.weightsBytes(),
+		scratch: p.openSums() * shapeOf(p.columns.width, channels).stride * 4, heap: p.weightsBytes(),
 	}
 }
 
@@ -158,7 +152,7 @@ func (p summingPass) start(in *window, scratch []byte) producer {
 	open := p.openSums()
 	from, to := p.columns.vectors()
 	clear(scratch)
-	sumsOf := func(y, c int) []int32 { return tensor.View[int32](scratch)[(y%open*channels+c)*(to-from):][:to-from] }
+	sumsOf := func(y int) []int32 { return tensor.View[int32](scratch)[y%open*in.stride:][:in.stride] }
 	top := int(w.spans[0].first) / summingStrip * summingStrip
 	return rowByRow(func(dst block, y int) error {
 		for ; top < w.spans[y].end(); top += summingStrip {
@@ -168,17 +162,14 @@ func (p summingPass) start(in *window, scratch []byte) producer {
 			}
 			for i, s := range w.spans[y:min(y+open, len(w.spans))] {
 				if first, end := max(int(s.first), top), min(s.end(), bottom); first < end {
-					rows, pairs := in.rows(list, first, end), w.of(s)[(first-int(s.first))/2:][:(end-first)/2]
-					for c := range dst.planes {
-						addVertical(sumsOf(y+i, c), rows, c*in.planeStride+from, pairs)
-					}
+					addVertical(sumsOf(y+i), in.shape, in.rows(list, first, end), from, to, w.of(s)[(first-int(s.first))/2:][:(end-first)/2])
 				}
 			}
 		}
 		for c := range dst.planes {
-			roundSums(dst.plane(c)[from:], sumsOf(y, c))
-			clear(sumsOf(y, c))
+			roundSums(dst.plane(c)[from:], sumsOf(y)[c*in.planeStride:][from:to])
 		}
+		clear(sumsOf(y))
 		return nil
 	})
 }

@@ -59,22 +59,22 @@ func convolveHorizontal(dst, src block, n int, spans []span, pairs []pair, scrat
 	}
 }
 
-func convolveVertical(dst []byte, rows [][]byte, offset int, pairs []pair) {
+func convolveVertical(dst block, rows [][]byte, from, to int, pairs []pair) {
 	switch instructions {
 	case avx512:
-		convolveVerticalAVX512(dst, rows, offset, pairs)
+		convolveVerticalAVX512(dst.pix, dst.shape, rows, from, to, pairs)
 	case avx2:
-		convolveVerticalAVX2(dst, rows, offset, pairs)
+		convolveVerticalAVX2(dst.pix, dst.shape, rows, from, to, pairs)
 	default:
-		convolveVerticalGo(dst, rows, offset, pairs)
+		convolveVerticalGo(dst, rows, from, to, pairs)
 	}
 }
 
-func addVertical(dst []int32, rows [][]byte, offset int, pairs []pair) {
+func addVertical(dst []int32, s *shape, rows [][]byte, from, to int, pairs []pair) {
 	if instructions == portable {
-		addVerticalGo(dst, rows, offset, pairs)
+		addVerticalGo(dst, s, rows, from, to, pairs)
 	} else {
-		addVerticalAVX2(dst, rows, offset, pairs)
+		addVerticalAVX2(dst, s, rows, from, to, pairs)
 	}
 }
 
@@ -122,25 +122,25 @@ func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height i
 
 // The last three kinds touch no slack. Their last block overlaps the one before, so they need at least one.
 
-func interleave(packed []byte, row Row) {
-	switch width := len(row[0]); {
+func interleave(packed, red, green, blue []byte) {
+	switch width := len(red); {
 	case instructions == portable || width < int(instructions):
-		interleaveGo(packed, row)
+		interleaveGo(packed, red, green, blue)
 	case instructions == avx512:
-		interleaveAVX512(packed[:channels*width], row[0], row[1][:width], row[2][:width])
+		interleaveAVX512(packed[:channels*width], red, green[:width], blue[:width])
 	default:
-		interleaveAVX2(packed[:channels*width], row[0], row[1][:width], row[2][:width])
+		interleaveAVX2(packed[:channels*width], red, green[:width], blue[:width])
 	}
 }
 
-func deinterleave(row Row, packed []byte) {
-	switch width := len(row[0]); {
+func deinterleave(packed, red, green, blue []byte) {
+	switch width := len(red); {
 	case instructions == portable || width < int(instructions):
-		deinterleaveGo(row, packed)
+		deinterleaveGo(packed, red, green, blue)
 	case instructions == avx512:
-		deinterleaveAVX512(packed[:channels*width], row[0], row[1][:width], row[2][:width])
+		deinterleaveAVX512(packed[:channels*width], red, green[:width], blue[:width])
 	default:
-		deinterleaveAVX2(packed[:channels*width], row[0], row[1][:width], row[2][:width])
+		deinterleaveAVX2(packed[:channels*width], red, green[:width], blue[:width])
 	}
 }
 

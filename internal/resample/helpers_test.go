@@ -62,11 +62,10 @@ func noise(width, height int) []byte {
 	return pixels
 }
 
-func newRow(width int) Row { return Row{make([]byte, width), make([]byte, width), make([]byte, width)} }
-
 func rowOf(packed []byte) Row {
-	row := newRow(len(packed) / channels)
-	deinterleave(row, packed)
+	width := len(packed) / channels
+	row := Row{make([]byte, width, len(packed)), width}
+	deinterleave(packed, row.plane(0), row.plane(1), row.plane(2))
 	return row
 }
 
@@ -125,7 +124,7 @@ func resize(t rapid.TB, j Job, unread []byte, planes int, dirt byte) []byte {
 			}
 			row := rowOf(packed)
 			for c := range planes {
-				copy(dst[i*stride+c*planeStride:], row[c])
+				copy(dst[i*stride+c*planeStride:], row.plane(c))
 			}
 		}
 		return nil
@@ -136,11 +135,11 @@ func resize(t rapid.TB, j Job, unread []byte, planes int, dirt byte) []byte {
 	}
 	rows := make([][]byte, size.Y)
 	err := j.Run(context.Background(), Source{planes, read}, func(y int, row Row) {
-		if rows[y] != nil || len(row[0]) != size.X {
-			t.Fatalf("%+v: row %d came twice, or with %d pixels", j, y, len(row[0]))
+		if rows[y] != nil || len(row.Pix) != size.X {
+			t.Fatalf("%+v: row %d came twice, or with %d pixels", j, y, len(row.Pix))
 		}
 		rows[y] = make([]byte, size.X*channels)
-		interleave(rows[y], row)
+		interleave(rows[y], row.plane(0), row.plane(1), row.plane(2))
 	})
 	if err != nil || len(unread) > 0 {
 		t.Fatalf("%+v: error %v, %d bytes unread", j, err, len(unread))

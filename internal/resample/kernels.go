@@ -2,6 +2,7 @@ package resample
 
 import (
 	"encoding/binary"
+	"iter"
 
 	"github.com/refprep/refprep/tensor"
 )
@@ -82,11 +83,11 @@ func sumHorizontal(columns []twoSums, pairs []pair) [4]twoSums {
 	return [4]twoSums{s0, s1, s2, s3}
 }
 
-// convolveVerticalGo sets dst to the weighted sum of rows from an offset on, two rows for each pair.
-func convolveVerticalGo(dst []byte, rows [][]byte, offset int, pairs []pair) {
-	for x := 0; x < len(dst); x += vectorBytes {
-		out := (*[vectorBytes]byte)(dst[x:])
-		sums := sumVertical(rows, pairs, offset+x)
+// convolveVerticalGo sets some columns of a row to the weighted sum of rows of the same shape, two for each pair.
+func convolveVerticalGo(dst block, rows [][]byte, from, to int, pairs []pair) {
+	for x := range dst.vectors(from, to) {
+		out := (*[vectorBytes]byte)(dst.pix[x:])
+		sums := sumVertical(rows, pairs, x)
 		for i := range sums {
 			for k := range sums[i] {
 				out[8*i+k], out[8*i+k+4] = roundTwo(sums[i][k])
@@ -96,15 +97,28 @@ func convolveVerticalGo(dst []byte, rows [][]byte, offset int, pairs []pair) {
 }
 
 // addVerticalGo is like convolveVerticalGo, but adds the sums to dst.
-func addVerticalGo(dst []int32, rows [][]byte, offset int, pairs []pair) {
-	for x := 0; x < len(dst); x += vectorBytes {
+func addVerticalGo(dst []int32, s *shape, rows [][]byte, from, to int, pairs []pair) {
+	for x := range s.vectors(from, to) {
 		out := (*[vectorBytes]int32)(dst[x:])
-		sums := sumVertical(rows, pairs, offset+x)
+		sums := sumVertical(rows, pairs, x)
 		for i := range sums {
 			for k := range sums[i] {
 				first, second := unpack(sums[i][k])
 				out[8*i+k] += first
 				out[8*i+k+4] += second
+			}
+		}
+	}
+}
+
+// vectors yields the offset of each vector in some columns of a row's planes.
+func (s *shape) vectors(from, to int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for plane := 0; plane < s.stride; plane += s.planeStride {
+			for x := from; x < to; x += vectorBytes {
+				if !yield(plane + x) {
+					return
+				}
 			}
 		}
 	}
@@ -184,16 +198,16 @@ func transposeGo(dst []byte, dstStride int, src []byte, srcStride, width, height
 }
 
 // interleaveGo packs a row's pixels. Like deinterleaveGo, it touches no slack.
-func interleaveGo(packed []byte, row Row) {
-	red, green, blue := row[0], row[1][:len(row[0])], row[2][:len(row[0])]
+func interleaveGo(packed, red, green, blue []byte) {
+	green, blue = green[:len(red)], blue[:len(red)]
 	for x := range red {
 		pixel := packed[channels*x : channels*x+channels]
 		pixel[0], pixel[1], pixel[2] = red[x], green[x], blue[x]
 	}
 }
 
-func deinterleaveGo(row Row, packed []byte) {
-	red, green, blue := row[0], row[1][:len(row[0])], row[2][:len(row[0])]
+func deinterleaveGo(packed, red, green, blue []byte) {
+	green, blue = green[:len(red)], blue[:len(red)]
 	for x := range red {
 		pixel := packed[channels*x : channels*x+channels]
 		red[x], green[x], blue[x] = pixel[0], pixel[1], pixel[2]

@@ -23,13 +23,13 @@ func restoreRowsAVX2(dst []byte, stride int, columns []byte, n int)
 func restoreRowsAVX512(dst []byte, stride int, columns []byte, n int)
 
 //go:noescape
-func convolveVerticalAVX2(dst []byte, rows [][]byte, offset int, pairs []pair)
+func convolveVerticalAVX2(dst []byte, s *shape, rows [][]byte, from, to int, pairs []pair)
 
 //go:noescape
-func convolveVerticalAVX512(dst []byte, rows [][]byte, offset int, pairs []pair)
+func convolveVerticalAVX512(dst []byte, s *shape, rows [][]byte, from, to int, pairs []pair)
 
 //go:noescape
-func addVerticalAVX2(dst []int32, rows [][]byte, offset int, pairs []pair)
+func addVerticalAVX2(dst []int32, s *shape, rows [][]byte, from, to int, pairs []pair)
 
 //go:noescape
 func interpolateLinearAVX2(dst, upper, lower []byte, first, second []uint16, row [2]uint16)

@@ -4,27 +4,34 @@
 
 #include "textflag.h"
 
-// func convolveVerticalAVX2(dst []byte, rows [][]byte, offset int, pairs []uint64)
+// func convolveVerticalAVX2(dst []byte, s *byte, rows [][]byte, from int, to int, pairs []uint64)
 // Requires: AVX, AVX2
-TEXT ·convolveVerticalAVX2(SB), NOSPLIT, $0-80
+TEXT ·convolveVerticalAVX2(SB), NOSPLIT, $0-96
 	VMOVDQU shiftBy6x32<>+0(SB), Y0
 	VMOVDQU evenPairs32<>+0(SB), Y1
 	VMOVDQU oddPairs32<>+0(SB), Y2
-	MOVQ    offset+48(FP), AX
-	MOVQ    dst_base+0(FP), CX
-	MOVQ    dst_len+8(FP), DX
-	XORQ    BX, BX
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    s+24(FP), CX
+	MOVQ    from+56(FP), DX
+	MOVQ    to+64(FP), BX
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    pairs_base+72(FP), R8
+	MOVQ    pairs_len+80(FP), R9
+	MOVQ    (CX), SI
+
+plane:
+	MOVQ DX, R10
 
 vector:
-	MOVQ         rows_base+24(FP), SI
-	MOVQ         pairs_base+56(FP), DI
-	MOVQ         pairs_len+64(FP), R8
-	VPBROADCASTD (DI), Y7
-	VPBROADCASTD 4(DI), Y8
-	MOVQ         (SI), R9
-	VMOVDQU      (R9)(AX*1), Y6
-	MOVQ         24(SI), R9
-	VMOVDQU      (R9)(AX*1), Y9
+	MOVQ         DI, R11
+	MOVQ         R8, R12
+	MOVQ         R9, R13
+	VPBROADCASTD (R12), Y7
+	VPBROADCASTD 4(R12), Y8
+	MOVQ         (R11), R14
+	VMOVDQU      (R14)(R10*1), Y6
+	MOVQ         24(R11), R14
+	VMOVDQU      (R14)(R10*1), Y9
 	VPUNPCKLBW   Y9, Y6, Y5
 	VPSHUFB      Y1, Y5, Y3
 	VPMADDWD     Y7, Y3, Y3
@@ -37,18 +44,18 @@ vector:
 	VPSHUFB      Y2, Y9, Y10
 	VPMADDWD     Y7, Y10, Y7
 	VPMADDUBSW   Y8, Y9, Y8
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	DECQ         R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	DECQ         R13
 	JZ           summed
 
 pair:
-	VPBROADCASTD (DI), Y9
-	VPBROADCASTD 4(DI), Y10
-	MOVQ         (SI), R9
-	VMOVDQU      (R9)(AX*1), Y11
-	MOVQ         24(SI), R9
-	VMOVDQU      (R9)(AX*1), Y12
+	VPBROADCASTD (R12), Y9
+	VPBROADCASTD 4(R12), Y10
+	MOVQ         (R11), R14
+	VMOVDQU      (R14)(R10*1), Y11
+	MOVQ         24(R11), R14
+	VMOVDQU      (R14)(R10*1), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPSHUFB      Y1, Y13, Y14
 	VPMADDWD     Y9, Y14, Y14
@@ -67,9 +74,9 @@ pair:
 	VPADDD       Y9, Y7, Y7
 	VPMADDUBSW   Y10, Y11, Y9
 	VPADDW       Y9, Y8, Y8
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	SUBQ         $0x00000001, R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x00000001, R13
 	JG           pair
 
 summed:
@@ -82,11 +89,14 @@ summed:
 	VPADDW    Y5, Y3, Y3
 	VPMULHRSW Y0, Y3, Y3
 	VPACKUSWB Y6, Y3, Y3
-	VMOVDQU   Y3, (CX)(BX*1)
-	ADDQ      $0x20, AX
-	ADDQ      $0x20, BX
-	CMPQ      BX, DX
+	VMOVDQU   Y3, (AX)(R10*1)
+	ADDQ      $0x20, R10
+	CMPQ      R10, BX
 	JL        vector
+	ADDQ      8(CX), DX
+	ADDQ      8(CX), BX
+	SUBQ      $0x00000001, SI
+	JG        plane
 	VZEROUPPER
 	RET
 
@@ -880,29 +890,36 @@ done:
 	VZEROUPPER
 	RET
 
-// func convolveVerticalAVX512(dst []byte, rows [][]byte, offset int, pairs []uint64)
+// func convolveVerticalAVX512(dst []byte, s *byte, rows [][]byte, from int, to int, pairs []uint64)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
-TEXT ·convolveVerticalAVX512(SB), NOSPLIT, $0-80
+TEXT ·convolveVerticalAVX512(SB), NOSPLIT, $0-96
 	VMOVDQU64 shiftBy6x64<>+0(SB), Z0
 	VMOVDQU64 evenPairs64<>+0(SB), Z1
 	VMOVDQU64 oddPairs64<>+0(SB), Z2
 	MOVL      $0xaaaaaaaa, AX
 	KMOVD     AX, K1
-	MOVQ      offset+48(FP), AX
-	MOVQ      dst_base+0(FP), CX
-	MOVQ      dst_len+8(FP), DX
-	XORQ      BX, BX
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      s+24(FP), CX
+	MOVQ      from+56(FP), DX
+	MOVQ      to+64(FP), BX
+	MOVQ      rows_base+32(FP), DI
+	MOVQ      pairs_base+72(FP), R8
+	MOVQ      pairs_len+80(FP), R9
+	MOVQ      (CX), SI
+
+plane:
+	MOVQ DX, R10
 
 vector:
-	MOVQ         rows_base+24(FP), SI
-	MOVQ         pairs_base+56(FP), DI
-	MOVQ         pairs_len+64(FP), R8
-	VPBROADCASTD (DI), Z7
-	VPBROADCASTD 4(DI), Z8
-	MOVQ         (SI), R9
-	VMOVDQU64    (R9)(AX*1), Z6
-	MOVQ         24(SI), R9
-	VMOVDQU64    (R9)(AX*1), Z9
+	MOVQ         DI, R11
+	MOVQ         R8, R12
+	MOVQ         R9, R13
+	VPBROADCASTD (R12), Z7
+	VPBROADCASTD 4(R12), Z8
+	MOVQ         (R11), R14
+	VMOVDQU64    (R14)(R10*1), Z6
+	MOVQ         24(R11), R14
+	VMOVDQU64    (R14)(R10*1), Z9
 	VPUNPCKLBW   Z9, Z6, Z5
 	VPSHUFB      Z1, Z5, Z3
 	VPMADDWD     Z7, Z3, Z3
@@ -915,18 +932,18 @@ vector:
 	VPSHUFB      Z2, Z9, Z10
 	VPMADDWD     Z7, Z10, Z7
 	VPMADDUBSW   Z8, Z9, Z8
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	DECQ         R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	DECQ         R13
 	JZ           summed
 
 pair:
-	VPBROADCASTD (DI), Z9
-	VPBROADCASTD 4(DI), Z10
-	MOVQ         (SI), R9
-	VMOVDQU64    (R9)(AX*1), Z11
-	MOVQ         24(SI), R9
-	VMOVDQU64    (R9)(AX*1), Z12
+	VPBROADCASTD (R12), Z9
+	VPBROADCASTD 4(R12), Z10
+	MOVQ         (R11), R14
+	VMOVDQU64    (R14)(R10*1), Z11
+	MOVQ         24(R11), R14
+	VMOVDQU64    (R14)(R10*1), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPSHUFB      Z1, Z13, Z14
 	VPDPWSSD     Z9, Z14, Z3
@@ -941,9 +958,9 @@ pair:
 	VPDPWSSD     Z9, Z12, Z7
 	VPMADDUBSW   Z10, Z11, Z9
 	VPADDW       Z9, Z8, Z8
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	SUBQ         $0x00000001, R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x00000001, R13
 	JG           pair
 
 summed:
@@ -956,11 +973,14 @@ summed:
 	VPADDW    Z5, Z3, Z3
 	VPMULHRSW Z0, Z3, Z3
 	VPACKUSWB Z6, Z3, Z3
-	VMOVDQU64 Z3, (CX)(BX*1)
-	ADDQ      $0x40, AX
-	ADDQ      $0x40, BX
-	CMPQ      BX, DX
+	VMOVDQU64 Z3, (AX)(R10*1)
+	ADDQ      $0x40, R10
+	CMPQ      R10, BX
 	JL        vector
+	ADDQ      8(CX), DX
+	ADDQ      8(CX), BX
+	SUBQ      $0x00000001, SI
+	JG        plane
 	VZEROUPPER
 	RET
 
@@ -1746,27 +1766,34 @@ done:
 	VZEROUPPER
 	RET
 
-// func addVerticalAVX2(dst []int32, rows [][]byte, offset int, pairs []uint64)
+// func addVerticalAVX2(dst []int32, s *byte, rows [][]byte, from int, to int, pairs []uint64)
 // Requires: AVX, AVX2
-TEXT ·addVerticalAVX2(SB), NOSPLIT, $0-80
+TEXT ·addVerticalAVX2(SB), NOSPLIT, $0-96
 	VMOVDQU shiftBy6x32<>+0(SB), Y0
 	VMOVDQU evenPairs32<>+0(SB), Y0
 	VMOVDQU oddPairs32<>+0(SB), Y1
-	MOVQ    offset+48(FP), AX
-	MOVQ    dst_base+0(FP), CX
-	MOVQ    dst_len+8(FP), DX
-	XORQ    BX, BX
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    s+24(FP), CX
+	MOVQ    from+56(FP), DX
+	MOVQ    to+64(FP), BX
+	MOVQ    rows_base+32(FP), DI
+	MOVQ    pairs_base+72(FP), R8
+	MOVQ    pairs_len+80(FP), R9
+	MOVQ    (CX), SI
+
+plane:
+	MOVQ DX, R10
 
 vector:
-	MOVQ         rows_base+24(FP), SI
-	MOVQ         pairs_base+56(FP), DI
-	MOVQ         pairs_len+64(FP), R8
-	VPBROADCASTD (DI), Y6
-	VPBROADCASTD 4(DI), Y7
-	MOVQ         (SI), R9
-	VMOVDQU      (R9)(AX*1), Y5
-	MOVQ         24(SI), R9
-	VMOVDQU      (R9)(AX*1), Y8
+	MOVQ         DI, R11
+	MOVQ         R8, R12
+	MOVQ         R9, R13
+	VPBROADCASTD (R12), Y6
+	VPBROADCASTD 4(R12), Y7
+	MOVQ         (R11), R14
+	VMOVDQU      (R14)(R10*1), Y5
+	MOVQ         24(R11), R14
+	VMOVDQU      (R14)(R10*1), Y8
 	VPUNPCKLBW   Y8, Y5, Y4
 	VPSHUFB      Y0, Y4, Y2
 	VPMADDWD     Y6, Y2, Y2
@@ -1779,18 +1806,18 @@ vector:
 	VPSHUFB      Y1, Y8, Y9
 	VPMADDWD     Y6, Y9, Y6
 	VPMADDUBSW   Y7, Y8, Y7
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	DECQ         R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	DECQ         R13
 	JZ           summed
 
 pair:
-	VPBROADCASTD (DI), Y8
-	VPBROADCASTD 4(DI), Y9
-	MOVQ         (SI), R9
-	VMOVDQU      (R9)(AX*1), Y10
-	MOVQ         24(SI), R9
-	VMOVDQU      (R9)(AX*1), Y11
+	VPBROADCASTD (R12), Y8
+	VPBROADCASTD 4(R12), Y9
+	MOVQ         (R11), R14
+	VMOVDQU      (R14)(R10*1), Y10
+	MOVQ         24(R11), R14
+	VMOVDQU      (R14)(R10*1), Y11
 	VPUNPCKLBW   Y11, Y10, Y12
 	VPSHUFB      Y0, Y12, Y13
 	VPMADDWD     Y8, Y13, Y13
@@ -1809,9 +1836,9 @@ pair:
 	VPADDD       Y8, Y6, Y6
 	VPMADDUBSW   Y9, Y10, Y8
 	VPADDW       Y8, Y7, Y7
-	ADDQ         $0x30, SI
-	ADDQ         $0x08, DI
-	SUBQ         $0x00000001, R8
+	ADDQ         $0x30, R11
+	ADDQ         $0x08, R12
+	SUBQ         $0x00000001, R13
 	JG           pair
 
 summed:
@@ -1823,11 +1850,11 @@ summed:
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y2
 	VPERM2I128 $0x20, Y2, Y4, Y3
-	VPADDD     (CX)(BX*4), Y3, Y3
-	VMOVDQU    Y3, (CX)(BX*4)
+	VPADDD     (AX)(R10*4), Y3, Y3
+	VMOVDQU    Y3, (AX)(R10*4)
 	VPERM2I128 $0x31, Y2, Y4, Y2
-	VPADDD     64(CX)(BX*4), Y2, Y2
-	VMOVDQU    Y2, 64(CX)(BX*4)
+	VPADDD     64(AX)(R10*4), Y2, Y2
+	VMOVDQU    Y2, 64(AX)(R10*4)
 	VPSLLD     $0x10, Y7, Y2
 	VPADDD     Y5, Y2, Y2
 	VPSRLD     $0x10, Y7, Y3
@@ -1836,15 +1863,18 @@ summed:
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y2
 	VPERM2I128 $0x20, Y2, Y4, Y3
-	VPADDD     32(CX)(BX*4), Y3, Y3
-	VMOVDQU    Y3, 32(CX)(BX*4)
+	VPADDD     32(AX)(R10*4), Y3, Y3
+	VMOVDQU    Y3, 32(AX)(R10*4)
 	VPERM2I128 $0x31, Y2, Y4, Y2
-	VPADDD     96(CX)(BX*4), Y2, Y2
-	VMOVDQU    Y2, 96(CX)(BX*4)
-	ADDQ       $0x20, AX
-	ADDQ       $0x20, BX
-	CMPQ       BX, DX
+	VPADDD     96(AX)(R10*4), Y2, Y2
+	VMOVDQU    Y2, 96(AX)(R10*4)
+	ADDQ       $0x20, R10
+	CMPQ       R10, BX
 	JL         vector
+	ADDQ       8(CX), DX
+	ADDQ       8(CX), BX
+	SUBQ       $0x00000001, SI
+	JG         plane
 	VZEROUPPER
 	RET
 
@@ -2057,7 +2087,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	MOVQ height+72(FP), DX
 
 rows:
-	LEAQ (CX), BX
+	MOVQ CX, BX
 	MOVQ srcStride+56(FP), SI
 	LEAQ (SI)(SI*2), DI
 	LEAQ (DI)(SI*2), R8
@@ -2065,7 +2095,7 @@ rows:
 	LEAQ (BX)(SI*8), R10
 	LEAQ (R10)(SI*8), R11
 	LEAQ (R11)(SI*8), R12
-	LEAQ (AX), R13
+	MOVQ AX, R13
 	LEAQ (R12)(SI*8), CX
 	MOVQ dstStride+24(FP), R14
 	MOVQ width+64(FP), R15

@@ -66,9 +66,8 @@ func guardedCopy[T any](t trial, values []T) []T {
 }
 
 func (t trial) block(width, height, planes int) block {
-	b := blockOf(width, planes)
-	b.pix = guarded[byte](t, height*b.stride)
-	return b
+	s := shapeOf(width, planes)
+	return block{guarded[byte](t, height*s.stride), s}
 }
 
 // compareWithTwin runs a kernel and its twin on equal copies of dst. The first n elements of each row must agree.
@@ -102,11 +101,12 @@ func TestConvolveStripEqualsTwin(t *testing.T) {
 func TestVerticalKernelsEqualTwins(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		a, _ := t.axes(convolutions...)
-		n, offset, w := t.between(1, 20)*vectorBytes, t.between(0, 2)*vectorBytes, a.weights(false)
-		pairs := guardedCopy(t, w.of(w.spans[t.between(0, a.kept()-1)]))
-		rows := slices.Collect(slices.Chunk(guarded[byte](t, 2*len(pairs)*(offset+n)), offset+n))
-		compareWithTwin(t, guarded[byte](t, n), 0, n, 1, func(dst []byte) { convolveVertical(dst, rows, offset, pairs) })
-		compareWithTwin(t, guarded[int32](t, n), 0, n, 1, func(dst []int32) { addVertical(dst, rows, offset, pairs) })
+		from, w := t.between(0, 2)*vectorBytes, a.weights(false)
+		to, pairs := from+t.between(1, 20)*vectorBytes, guardedCopy(t, w.of(w.spans[t.between(0, a.kept()-1)]))
+		src := t.block(to, 2*len(pairs), 1+2*t.between(0, 1))
+		rows, n := slices.Collect(slices.Chunk(src.pix, src.stride)), src.stride
+		compareWithTwin(t, guarded[byte](t, n), 0, n, 1, func(dst []byte) { convolveVertical(block{dst, src.shape}, rows, from, to, pairs) })
+		compareWithTwin(t, guarded[int32](t, n), 0, n, 1, func(dst []int32) { addVertical(dst, src.shape, rows, from, to, pairs) })
 	})
 }
 
@@ -163,7 +163,7 @@ func TestDeinterleaveEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		n := t.between(1, 300)
 		packed := guarded[byte](t, channels*n)
-		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { deinterleave(Row{dst[:n], dst[n : 2*n], dst[2*n:]}, packed) })
+		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { deinterleave(packed, dst[:n], dst[n:], dst[2*n:]) })
 	})
 }
 
@@ -175,7 +175,7 @@ func TestRowEqualsTwinAndKeepsToItsValues(t *testing.T) {
 			n.Mean[c], n.Std[c] = rapid.Float32Range(-1, 255).Draw(t.T, "mean"), rapid.Float32Range(1e-3, 255).Draw(t.T, "std")
 		}
 		w, width := n.Writer(), t.between(1, 1100)
-		row := Row{guarded[byte](t, width), guarded[byte](t, width), guarded[byte](t, width)}
+		row := Row{guarded[byte](t, channels*width)[:width], width}
 		plane := width * w.size
 		stride := plane
 		if n.Planar {

@@ -8,12 +8,12 @@ func convolveHorizontal(dst, src block, n int, spans []span, pairs []pair, scrat
 	convolveHorizontalGo(dst, src, n, spans, pairs, scratch)
 }
 
-func convolveVertical(dst []byte, rows [][]byte, offset int, pairs []pair) {
-	convolveVerticalGo(dst, rows, offset, pairs)
+func convolveVertical(dst block, rows [][]byte, from, to int, pairs []pair) {
+	convolveVerticalGo(dst, rows, from, to, pairs)
 }
 
-func addVertical(dst []int32, rows [][]byte, offset int, pairs []pair) {
-	addVerticalGo(dst, rows, offset, pairs)
+func addVertical(dst []int32, s *shape, rows [][]byte, from, to int, pairs []pair) {
+	addVerticalGo(dst, s, rows, from, to, pairs)
 }
 
 func interpolateLinear(dst, upper, lower []byte, first, second []uint16, row [2]uint16, transposed bool) {
@@ -30,8 +30,8 @@ func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height i
 	transposeGo(dst, dstStride, src, srcStride, width, height)
 }
 
-func interleave(packed []byte, row Row) { interleaveGo(packed, row) }
+func interleave(packed, red, green, blue []byte) { interleaveGo(packed, red, green, blue) }
 
-func deinterleave(row Row, packed []byte) { deinterleaveGo(row, packed) }
+func deinterleave(packed, red, green, blue []byte) { deinterleaveGo(packed, red, green, blue) }
 
 func normalise(dst, levels []byte, m *normaliser) { m.lookUp(dst, levels) }

@@ -81,24 +81,24 @@ func newWriter(n Norm) *Writer {
 // Row writes the values of one row, and nothing else. dst starts at the row's first value.
 // In a planar layout, channel c goes to dst[c*planeStride:].
 func (w *Writer) Row(dst []byte, planeStride int, row Row) {
+	first, second, third := row.plane(0), row.plane(1), row.plane(2)
 	if w.norm.BGR {
-		row[0], row[2] = row[2], row[0]
+		first, third = third, first
 	}
-	width := len(row[0])
-	switch {
+	switch width := len(first); {
 	case w.norm.Planar:
-		for c, levels := range row {
-			w.normalisers[c].apply(dst[c*planeStride:], levels)
-		}
+		w.normalisers[0].apply(dst, first)
+		w.normalisers[1].apply(dst[planeStride:], second)
+		w.normalisers[2].apply(dst[2*planeStride:], third)
 	case w.size == 1:
-		interleave(dst[:width*channels], row)
+		interleave(dst, first, second, third)
 	default:
 		const piece = 512
 		var packed [piece * channels]byte
 		for x := 0; x < width; x += piece {
 			from, to := max(min(x, width-vectorBytes), 0), min(x+piece, width) // A short last piece would be slow.
 			levels := packed[:(to-from)*channels]
-			interleave(levels, row.Slice(from, to))
+			interleave(levels, first[from:to], second[from:], third[from:])
 			w.normalisers[0].apply(dst[from*channels*w.size:], levels)
 		}
 	}

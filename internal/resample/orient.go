@@ -39,22 +39,21 @@ func (p placement) size() (width, height int) {
 func (p placement) needs() (n needs) {
 	width, height := p.size()
 	if p.mirror {
-		n.scratch, n.heap = blockOf(width, channels).stride, width*gatherBytes
+		n.scratch, n.heap = shapeOf(width, channels).stride, width*gatherBytes
 	}
 	if p.transposed { // An upright row has a pixel of every stored row.
 		n.takes, n.reach = transposeRows, p.area.Max.Y
-		n.scratch += min(bandRows, roundUp(height, transposeColumns)) * blockOf(p.area.Max.Y, channels).stride
+		n.scratch += min(bandRows, roundUp(height, transposeColumns)) * shapeOf(p.area.Max.Y, channels).stride
 	}
 	return n
 }
 
 func (p placement) run(ctx context.Context, in *window, scratch []byte, emit func(y int, row Row)) error {
 	width, height := p.size()
-	mirrored := blockOf(width, in.planes)
+	mirrored := block{scratch, shapeOf(width, in.planes)}
 	var reversal gather
 	if p.mirror {
-		mirrored.pix, scratch = scratch, scratch[mirrored.stride:]
-		reversal = newReversal(width)
+		reversal, scratch = newReversal(width), scratch[mirrored.stride:]
 	}
 	put := func(y int, rows block, left int) {
 		if p.mirror {
@@ -82,15 +81,14 @@ func (p placement) run(ctx context.Context, in *window, scratch []byte, emit fun
 	if err := in.advance(p.area.Min.Y, p.area.Max.Y); err != nil {
 		return err
 	}
-	band := blockOf(p.area.Max.Y, in.planes)
-	band.pix = scratch
+	band := block{scratch, shapeOf(p.area.Max.Y, in.planes)}
 	for top := 0; top < height; top += bandRows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		rows := min(bandRows, height-top)
 		for c := range in.planes {
-			transpose(band.plane(c), band.stride, in.plane(c)[p.area.Min.X+top:], in.stride, rows, p.area.Max.Y)
+			transpose(band.plane(c), band.stride, in.at(0).plane(c)[p.area.Min.X+top:], in.stride, rows, p.area.Max.Y)
 		}
 		for i := range rows {
 			put(top+i, band.from(i), p.area.Min.Y)

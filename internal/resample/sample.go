@@ -9,23 +9,21 @@ func (p samplingPass) taps() int { return p.x.filter.tapCount() }
 func (p samplingPass) needs() needs {
 	return needs{
 		width: p.x.kept(), height: p.y.kept(), colours: p.x.filter == OpenCVLetterbox, reach: p.taps(),
-		scratch: (p.taps() + 1) * p.gatheredBlock().stride, heap: p.x.tapsBytes() + p.y.tapsBytes(),
+		scratch: (p.taps() + 1) * p.gatheredShape(channels).stride, heap: p.x.tapsBytes() + p.y.tapsBytes(),
 	}
 }
 
-func (p samplingPass) gatheredBlock() block {
-	return blockOf(roundUp(p.x.kept(), vectorBytes)*p.taps(), channels)
+func (p samplingPass) gatheredShape(planes int) *shape {
+	return shapeOf(roundUp(p.x.kept(), vectorBytes)*p.taps(), planes)
 }
 
 func (p samplingPass) start(in *window, scratch []byte) producer {
 	x, y := tapsCache.get(p.x, computeTaps), tapsCache.get(p.y, computeTaps)
-	source := gatheredRows{in: in, taps: p.taps(), gather: &x.gather, slots: p.gatheredBlock(), held: [4]int{-1, -1, -1, -1}}
-	source.slots.pix = scratch
+	source := gatheredRows{in: in, taps: p.taps(), gather: &x.gather, slots: block{scratch, p.gatheredShape(in.planes)}, held: [4]int{-1, -1, -1, -1}}
 	width, transposed := p.x.kept(), !p.x.horizontal
 	var blend func(dst block, i int, rows *[4][]byte)
 	switch p.x.filter {
 	case OpenCVLinear:
-		source.slots.planes = in.planes
 		blend = func(dst block, i int, rows *[4][]byte) {
 			for c := range dst.planes {
 				offset := c * source.slots.planeStride
@@ -34,6 +32,7 @@ func (p samplingPass) start(in *window, scratch []byte) producer {
 			}
 		}
 	case OpenCVLetterbox:
+		source.slots.shape = p.gatheredShape(channels)
 		source.paintBorder(p.x.in)
 		table := &cubicTables()[0]
 		if transposed {
@@ -49,7 +48,6 @@ func (p samplingPass) start(in *window, scratch []byte) producer {
 			interpolateCubic(dst.pix, dst.planeStride, rows, source.slots.planeStride, x.phases[:roundUp(width, cubicBlock)], &table[y.phases[i]])
 		}
 	default:
-		source.slots.planes = in.planes
 		blend = func(dst block, _ int, rows *[4][]byte) {
 			for c := range dst.planes {
 				copy(dst.plane(c)[:width], rows[0][c*source.slots.planeStride:])
@@ -113,9 +111,10 @@ func (g *gatheredRows) row(y int) block {
 	if y == g.in.height {
 		return g.slots.from(g.taps)
 	}
-	slot := g.slots.from(y % g.taps)
-	if g.held[y%g.taps] != y {
-		g.held[y%g.taps] = y
+	i := y & (g.taps - 1)
+	slot := g.slots.from(i)
+	if g.held[i] != y {
+		g.held[i] = y
 		stored := g.in.at(y)
 		for c := range slot.planes {
 			if g.borderColumn > 0 {

@@ -51,7 +51,8 @@ func (p sourcePass) start(scratch []byte) producer {
 				return err
 			}
 			for i := range rows {
-				deinterleave(dst.from(top+i).row(0, p.width), packed[i*stride:][:p.width*channels])
+				row := dst.from(top + i)
+				deinterleave(packed[i*stride:], row.pix[:p.width], row.plane(1), row.plane(2))
 			}
 		}
 		return nil

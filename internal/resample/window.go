@@ -7,39 +7,47 @@ const (
 	cacheLine = 64
 )
 
-// Row is a row of pixels: its red, green and blue planes, which for a grey image may be the same bytes.
-type Row [channels][]byte
+// Row is a row of pixels, as a plane for each channel.
+type Row struct {
+	// Pix is the red plane. Within its capacity, green and blue start PlaneStride and twice that further on.
+	Pix []byte
+	// PlaneStride is 0 for grey.
+	PlaneStride int
+}
 
-// Slice returns the pixels from one column to before another.
-func (r Row) Slice(from, to int) Row { return Row{r[0][from:to], r[1][from:to], r[2][from:to]} }
+func (r Row) plane(channel int) []byte {
+	return r.Pix[channel*r.PlaneStride : channel*r.PlaneStride+len(r.Pix)]
+}
 
 // strideFor returns the bytes to set aside for a plane's row of n bytes. Kernels work in whole vectors and may touch the slack.
 // It is an odd number of cache lines, so that the rows of a strip fall in different cache sets.
 func strideFor(n int) int { return (roundUp(n, cacheLine) + cacheLine) | cacheLine }
 
-// A block is consecutive rows. The planes of a row lie side by side.
-type block struct {
-	pix                         []byte
-	planes, planeStride, stride int
+// A shape says where the planes of consecutive rows lie. Those of one row are side by side.
+type shape struct{ planes, planeStride, stride int }
+
+func shapeOf(width, planes int) *shape {
+	return &shape{planes, strideFor(width), planes * strideFor(width)}
 }
 
-// blockOf returns the layout of a block, without its bytes.
-func blockOf(width, planes int) block {
-	return block{planes: planes, planeStride: strideFor(width), stride: planes * strideFor(width)}
+// A block is consecutive rows. Like Row, it has no more than the four words that Go keeps in registers.
+type block struct {
+	pix []byte
+	*shape
 }
 
 // from returns the rows from y on.
-func (b block) from(y int) block {
-	b.pix = b.pix[y*b.stride:]
-	return b
-}
+func (b block) from(y int) block { return block{b.pix[y*b.stride:], b.shape} }
 
 // plane returns the block from the start of a channel's plane. A grey block has one plane for all channels.
 func (b block) plane(channel int) []byte { return b.pix[min(channel, b.planes-1)*b.planeStride:] }
 
 // row returns some columns of the first row.
 func (b block) row(from, to int) Row {
-	return Row{b.plane(0)[from:to], b.plane(1)[from:to], b.plane(2)[from:to]}
+	if b.planes == 1 {
+		return Row{Pix: b.pix[from:to]}
+	}
+	return Row{b.pix[from:to], b.planeStride}
 }
 
 // A producer writes rows y to before y+n of a pass's result. Calls go down the picture, and may skip rows.
@@ -58,7 +66,7 @@ func rowByRow(makeRow func(dst block, y int) error) producer {
 }
 
 type windowSize struct {
-	block
+	*shape
 	height      int // Of the picture.
 	strip, held int // Rows that are made together, and rows that are held at once.
 }
@@ -67,19 +75,19 @@ type windowSize struct {
 func sizeWindow(before, after needs, planes int) windowSize {
 	strip := max(before.gives, after.takes, 1)
 	held := strip + roundUp(max(after.reach-1, 0), strip)
-	return windowSize{blockOf(before.width, planes), before.height, strip, min(held, roundUp(before.height, strip))}
+	return windowSize{shapeOf(before.width, planes), before.height, strip, min(held, roundUp(before.height, strip))}
 }
 
 func (s windowSize) bytes() int { return s.held * s.stride }
 
 func (s windowSize) open(ctx context.Context, produce producer, buffer []byte) *window {
-	s.pix = buffer
-	return &window{windowSize: s, ctx: ctx, produce: produce}
+	return &window{windowSize: s, ring: buffer, ctx: ctx, produce: produce}
 }
 
 // A window holds the latest strips of a pass's result, in a ring.
 type window struct {
 	windowSize
+	ring       []byte
 	ctx        context.Context
 	produce    producer
 	sequential bool // The producer cannot skip rows.
@@ -87,13 +95,20 @@ type window struct {
 }
 
 // at returns the rows from y to the end of its strip, even where the picture ends within it.
-func (w *window) at(y int) block { return w.from(y % w.held) }
+func (w *window) at(y int) block { return block{w.ring[w.slot(y)*w.stride:], w.shape} }
 
-// rows lists the rows from first to before end in list. The picture's last row stands in for any below it.
+// slot divides in 32 bits, which is quicker.
+func (w *window) slot(y int) int { return int(uint32(y) % uint32(w.held)) }
+
+// rows lists the rows from first to before end in list. One may lie below the picture, and then holds anything.
 func (w *window) rows(list [][]byte, first, end int) [][]byte {
 	list = list[:end-first]
+	offset := w.slot(first) * w.stride
 	for i := range list {
-		list[i] = w.at(min(first+i, w.height-1)).pix
+		list[i] = w.ring[offset:]
+		if offset += w.stride; offset == len(w.ring) {
+			offset = 0
+		}
 	}
 	return list
 }

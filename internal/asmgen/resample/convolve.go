@@ -80,37 +80,46 @@ func (c convolver) levels(i int) vector {
 	return apply(VPMULHRSW, c.shiftBy6, top)
 }
 
-// eachVerticalSum sums each vector of the rows, and calls store. The first sums has the first half of each lane, the second the rest.
+// eachVerticalSum sums each vector of some columns of the rows, and calls store. The first sums has the first half of each lane, the second the rest.
 func eachVerticalSum(store func(c convolver, dst, x reg.Register)) {
-	c, offset := newConvolver(2), argument("offset")
-	eachVector(func(dst, x reg.Register) {
-		list := baseOf("rows")
-		c.convolve(baseOf("pairs"), lengthOf("pairs"), func(add func(int, vector)) {
+	const planes, planeStride = 0, 8 // In a shape.
+	c, dst, shape, from, to, count := newConvolver(2), baseOf("dst"), argument("s"), argument("from"), argument("to"), GP64()
+	firstRow, firstPair, pairs := baseOf("rows"), baseOf("pairs"), lengthOf("pairs")
+	MOVQ(at(shape, planes), count)
+	countDown("plane", count, 1, func() {
+		x := clone(from)
+		Label("vector")
+		list := clone(firstRow)
+		c.convolve(clone(firstPair), clone(pairs), func(add func(int, vector)) {
 			var two [2]vector
 			for i := range two {
 				row := GP64()
 				MOVQ(at(list, i*sliceBytes), row)
-				two[i] = load(indexed(row, offset))
+				two[i] = load(indexed(row, x))
 			}
 			add(0, apply(VPUNPCKLBW, two[1], two[0]))
 			add(1, apply(VPUNPCKHBW, two[1], two[0]))
 			ADDQ(U8(2*sliceBytes), list)
 		})
 		store(c, dst, x)
-		ADDQ(U8(vectorBytes), offset)
+		ADDQ(U8(vectorBytes), x)
+		CMPQ(x, to)
+		JL(LabelRef("vector"))
+		ADDQ(at(shape, planeStride), from)
+		ADDQ(at(shape, planeStride), to)
 	})
 	finish()
 }
 
 func convolveVertical() {
-	begin("convolveVertical", "dst []byte, rows [][]byte, offset int, pairs []uint64")
+	begin("convolveVertical", "dst []byte, s *byte, rows [][]byte, from, to int, pairs []uint64")
 	eachVerticalSum(func(c convolver, dst, x reg.Register) {
 		move(apply(VPACKUSWB, c.levels(1), c.levels(0)), indexed(dst, x))
 	})
 }
 
 func addVertical() {
-	begin("addVertical", "dst []int32, rows [][]byte, offset int, pairs []uint64")
+	begin("addVertical", "dst []int32, s *byte, rows [][]byte, from, to int, pairs []uint64")
 	eachVerticalSum(func(c convolver, dst, x reg.Register) {
 		for i, s := range c.sums {
 			even := apply(VPADDD, s.even, apply(VPSLLD, U8(16), s.high))

@@ -13,7 +13,7 @@ func transposeBytes() {
 	begin("transpose", "dst []byte, dstStride int, src []byte, srcStride, width, height int")
 	left, top := baseOf("dst"), baseOf("src")
 	countDown("rows", argument("height"), 32, func() {
-		src, dst := newRows(address(at(top, 0)), argument("srcStride"), 32), address(at(left, 0))
+		src, dst := newRows(clone(top), argument("srcStride"), 32), clone(left)
 		LEAQ(at(src.eighths[3], 0).Idx(src.times[1], 8), top)
 		dstStride := argument("dstStride")
 		countDown("columns", argument("width"), 8, func() {

@@ -71,6 +71,12 @@ func address(m Mem) reg.Register {
 	return r
 }
 
+func clone(r reg.Register) reg.Register {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
 // apply returns the result of an instruction in a new register.
 func apply(instruction func(...Op), operands ...Op) vector {
 	result := newVector()
