@@ -135,6 +135,10 @@ info:
     If the operator has set `REFPREP_API_KEY`, every request needs the header `Authorization: Bearer KEY`. Only the health probes,
     the playground's files and this document stay open.
 
+    ```sh
+    curl -H "Authorization: Bearer $REFPREP_API_KEY" localhost:8080/v1/profiles/cgformer
+    ```
+
     ## Calling from a web page (CORS)
 
     A browser lets a page on another origin call this API only if the operator has listed that origin, as in
