@@ -78,7 +78,9 @@ func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
 	}
 
 	// The buffer takes over the pieces' share of the budget.
-	if err := x.memory.GrowUpload(max(declared-reserved, 0)); err != nil {
+	if declared < reserved {
+		x.memory.Shrink(reserved - declared)
+	} else if err := x.memory.GrowUpload(declared - reserved); err != nil {
 		return nil, err
 	}
 	buffer := pool.Get(int(declared))

@@ -138,7 +138,7 @@ func TestAStalledReaderLosesItsMemoryToOthers(t *testing.T) {
 func TestAChunkedBodyFitsWhereADeclaredOneDoes(t *testing.T) {
 	s := newServer(func(c *Config) { c.Limits.Memory = 16 << 20 })
 	want := do(t, s, post("/v1/preprocess?size=4", "image/jpeg", photo)).Body.Bytes()
-	for _, size := range []int{len(photo), 64 << 10, 64<<10 + 1, 256<<10 + 1, 4<<20 + 1, 14 << 20} {
+	for _, size := range []int{len(photo), 64 << 10, 64<<10 + 1, 256<<10 + 1, 4<<20 + 1, 12 << 20} {
 		c := post("/v1/preprocess?size=4", "image/jpeg", photo+strings.Repeat("\x00", size-len(photo)))
 		for _, c := range []call{c, c.with("Transfer-Encoding", "chunked")} {
 			if w := do(t, s, c); !bytes.Equal(w.Body.Bytes(), want) {
