@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
 )
 
 // loadPhotos returns the ordinary uploads: JPEGs of about COCO's size.
@@ -80,6 +81,12 @@ func asPNG(picture image.Image) []byte {
 func asBMP(picture image.Image) []byte {
 	var file bytes.Buffer
 	_ = bmp.Encode(&file, picture)
+	return file.Bytes()
+}
+
+func asTIFF(picture image.Image) []byte {
+	var file bytes.Buffer
+	_ = tiff.Encode(&file, picture, &tiff.Options{Compression: tiff.Deflate})
 	return file.Bytes()
 }
 

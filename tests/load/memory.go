@@ -22,7 +22,8 @@ func memory(ctx context.Context, t *trial) error {
 	}{
 		{"photos", 80, uploads(mainJob, t.photos...), http.StatusOK},
 		{"50-megapixel progressive JPEGs", 40, uploads(mainJob, progressive), http.StatusOK},
-		{"12-megapixel PNGs", 40, uploads(mainJob, asPNG(scene(4000, 3000))), http.StatusOK},
+		{"12-megapixel TIFFs, decoded in child processes", 20, uploads(mainJob, asTIFF(scene(4000, 3000))), http.StatusOK},
+		{"12-megapixel PNGs", 20, uploads(mainJob, asPNG(scene(4000, 3000))), http.StatusOK},
 		{"60 MiB BMPs", 38, uploads(mainJob, asBMP(scene(5120, 4096))), http.StatusOK},
 		{"bodies over the limit", 2, uploads(mainJob, make([]byte, 65*mebibyte)), http.StatusRequestEntityTooLarge},
 	}
@@ -31,6 +32,7 @@ func memory(ctx context.Context, t *trial) error {
 		return err
 	}
 	defer s.Kill()
+	defer s.watchMemory(ctx)()
 	for _, group := range groups {
 		if alone := (crowd{address: s.Address(), clients: 1, requests: group.requests}).runFor(ctx, 100*time.Millisecond); !alone.only(group.alone) {
 			return fmt.Errorf("on an idle server, %s got %v", group.name, alone)
@@ -51,7 +53,7 @@ func memory(ctx context.Context, t *trial) error {
 	}
 	probes, peak := stopProbe(), s.peakMiB()
 	t.check(probes.only(http.StatusOK) && probes.latency(1) < probeTimeout, "/healthz: %v, the slowest in %v (under %v)", probes, probes.latency(1), probeTimeout)
-	t.check(peak < 1.5*budgetMiB, "peak RSS %.0f MiB, %.2fx the budget (under 1.5x)", peak, peak/budgetMiB)
+	t.check(peak < 1.5*budgetMiB, "peak RSS with children %.0f MiB, %.2fx the budget (under 1.5x)", peak, peak/budgetMiB)
 	return s.err
 }
 
