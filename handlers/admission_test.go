@@ -158,6 +158,19 @@ func TestRefusalReachesAClientThatSendsAllFirst(t *testing.T) {
 	wantProblem(t, replyOn(t, conn), fault.TooLarge, "", "--max-body") //nolint:bodyclose // wantProblem closes it.
 }
 
+func TestARefusedPhotoKeepsItsConnection(t *testing.T) {
+	s := newServer(func(c *Config) { c.Workers, c.Queue = 1, 0 })
+	giveBack, _ := s.admission.Borrow(0)
+	request := postHead("/v1/preprocess?size=4", len(photo)+smallBody/2) + photo + strings.Repeat("\x00", smallBody/2)
+	conn := connect(t, listen(t, s), request)
+	first := statusOn(t, conn)
+	giveBack()
+	fmt.Fprint(conn, request)
+	if second := statusOn(t, conn); first != http.StatusTooManyRequests || second != http.StatusOK {
+		t.Errorf("got %d, and then %d", first, second)
+	}
+}
+
 func TestConcurrentRequestsKeepTheirOwnPixels(t *testing.T) {
 	s := newServer()
 	var clients sync.WaitGroup

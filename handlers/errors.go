@@ -34,6 +34,9 @@ var statusOf = map[fault.Code]int{
 	fault.Deadline:          http.StatusServiceUnavailable,
 }
 
+// smallBody is the most that is read before a refusal is sent. The sender of more gets it at once, and can stop.
+const smallBody = 1 << 20
+
 // refuse answers with the error, and is the one place where errors become statuses.
 func (x *exchange) refuse(err error) {
 	refusal, known := errors.AsType[*fault.Error](err)
@@ -60,13 +63,18 @@ func (x *exchange) refuse(err error) {
 	case fault.Timeout:
 		x.Header().Set("Connection", "close")
 	}
-	if x.leavesLargeBody() {
+	switch {
+	case x.bodyRead || refusal.Code == fault.Timeout:
+	case 0 <= x.r.ContentLength && x.r.ContentLength <= smallBody:
+		// Taking the body keeps the connection, which makes the next refusal of a flood cheaper. With Expect, none comes.
+		if x.r.ContentLength > 0 && x.r.Header.Get("Expect") == "" {
+			x.discardBody()
+		}
+	default:
 		x.Header().Set("Connection", "close")
 		if http.NewResponseController(x).EnableFullDuplex() == nil {
 			defer x.letClientFinish()
 		}
-	} else if refusal.Code == fault.Overloaded && !x.bodyRead && x.r.Header.Get("Expect") == "" {
-		x.discardBody() // net/http would, in pieces so small that a flood's refusals take time from its work.
 	}
 	status := statusOf[refusal.Code]
 	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
@@ -74,12 +82,6 @@ func (x *exchange) refuse(err error) {
 		return
 	}
 	_ = x.sendJSON(status, "application/problem+json", problemOf(refusal))
-}
-
-// leavesLargeBody reports whether more is unread than net/http will discard by itself.
-func (x *exchange) leavesLargeBody() bool {
-	const discardedByServer = 256 << 10
-	return !x.bodyRead && x.code != fault.Timeout && (x.r.ContentLength < 0 || x.r.ContentLength >= discardedByServer)
 }
 
 // letClientFinish takes the rest of the body, within bounds. Most clients read no reply
@@ -93,7 +95,7 @@ func (x *exchange) letClientFinish() {
 
 func (x *exchange) discardBody() {
 	const most = 1 << 30
-	buffer := pool.Get(64 << 10)
+	buffer := pool.Get(64 << 10) // net/http would read in pieces so small that refusals take time from the work.
 	defer pool.Put(buffer)
 	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.LimitReader(x.r.Body, most), buffer)
 }

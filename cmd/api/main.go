@@ -57,7 +57,7 @@ func serveCommand(f *flags) error {
 		return fmt.Errorf("%w. Choose another address with --listen", err)
 	}
 	stopPacingOnLoopback(listener)
-	tokenizer.Default() // Build it before the first request waits for it.
+	go tokenizer.Default() // It takes longer to build than the rest of the start, and only requests with text wait for it.
 	stderr := newLogQueue(os.Stderr)
 	config.Log, config.DroppedLogLines = newLogger(stderr, f.LogLevel), stderr.dropped.Load
 	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")

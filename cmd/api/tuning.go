@@ -8,13 +8,17 @@ import (
 	"github.com/refprep/refprep/handlers"
 )
 
+// ballast is never touched, so it takes no memory, but the collector counts it. Without it the heap is so small
+// that a collection starts every few dozen requests, and takes a quarter of a small request's time.
+var ballast = make([]byte, 32<<20)
+
 // tuneRuntime fits Go's scheduler and collector to the workers and the memory budget.
 func tuneRuntime(config *handlers.Config) {
-	// A scheduler slot to spare lets probes and refusals through while every worker is busy. It also keeps the
-	// runtime from taking a worker's slot away during each call into C, which costs up to a tenth of a request.
+	// A scheduler slot to spare lets probes and refusals through while every worker is busy.
+	// Without it, an overload would pile up unseen in Go's own run queue.
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(min(max(cores, config.Workers+1), 4*cores))
-	takeTurns()
+	useBatchScheduling()
 	tuneCollector(config.Limits.Memory)
 }
 
@@ -24,6 +28,6 @@ func tuneCollector(budget int64) {
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		// Libraries leave garbage that the budget has already written off. This makes the collector keep up.
-		debug.SetMemoryLimit(budget + 64<<20)
+		debug.SetMemoryLimit(budget + 64<<20 + int64(len(ballast)))
 	}
 }

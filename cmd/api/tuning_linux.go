@@ -18,9 +18,9 @@ func stopPacingOnLoopback(listener net.Listener) {
 	}
 }
 
-// takeTurns keeps a thread that wakes from preempting a worker; later threads inherit that. Otherwise the runtime's
+// useBatchScheduling keeps a thread that wakes from preempting a worker; later threads inherit that. Otherwise the runtime's
 // monitor interrupts a request some 40 times, and in a flood each refusal does.
-func takeTurns() {
+func useBatchScheduling() {
 	threads, _ := os.ReadDir("/proc/self/task")
 	for _, thread := range threads {
 		id, _ := strconv.Atoi(thread.Name())

@@ -6,4 +6,4 @@ import "net"
 
 func stopPacingOnLoopback(net.Listener) {}
 
-func takeTurns() {}
+func useBatchScheduling() {}

@@ -2,12 +2,11 @@ package form
 
 import (
 	"bytes"
-	"encoding/base64"
-	"errors"
 	"net/url"
 	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/segmentio/asm/base64"
 
 	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/jsonwalk"
@@ -128,19 +127,19 @@ func (f *Form) unescape(text []byte) ([]byte, error) {
 }
 
 func decodeBase64(text []byte) ([]byte, error) {
+	has := func(c byte) bool { return bytes.IndexByte(text, c) >= 0 }
+	if has(' ') && !has('.') { // With a dot, it is more likely a file's name.
+		return nil, fault.New(fault.BadRequest, "this base64 has spaces in it. URL decoding turns each + into one, and a shell each line break. "+
+			"Percent-encode base64 wherever it passes through a URL or a form, and send it without spaces")
+	}
 	encoding := base64.RawStdEncoding
-	if bytes.IndexByte(text, '-') >= 0 || bytes.IndexByte(text, '_') >= 0 {
+	if has('-') || has('_') {
 		encoding = base64.RawURLEncoding
 	}
-	isPath := len(text) < 4096 && bytes.IndexByte(text, '.') >= 0
-	// The decoder writes only behind what it has read, so the byte at fault is still there.
+	// The decoder writes only behind what it has read.
 	n, err := encoding.Decode(text, bytes.TrimRight(text, "=\r\n"))
-	if at, ok := errors.AsType[base64.CorruptInputError](err); ok && !isPath && int(at) < len(text) && text[at] == ' ' {
-		return nil, fault.New(fault.BadRequest, "this base64 has a space at byte %d. URL decoding turns each + into one, and a shell each line break. "+
-			"Percent-encode base64 wherever it passes through a URL or a form, and send it without spaces", int(at))
-	}
 	if err != nil {
-		return nil, fault.New(fault.BadRequest, "this is not base64 (%v). Send the file's bytes as base64 or a data: URL, not its path or URL", err)
+		return nil, fault.New(fault.BadRequest, "this is not base64. Send the file's bytes as base64 or a data: URL, not its path or URL")
 	}
 	return text[:n], nil
 }

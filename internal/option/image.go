@@ -97,16 +97,21 @@ func (o *Set) Norm() resample.Norm {
 }
 
 // Levels yields each value that a normalised pixel can have.
-func (o *Set) Levels() iter.Seq[float32] {
+func (o *Set) Levels() iter.Seq[float32] { return o.levels(1) }
+
+// levels yields each channel's values for the brightnesses from 0 to 255 in such steps.
+func (o *Set) levels(step int) iter.Seq[float32] {
 	norm := o.Norm()
 	return func(yield func(float32) bool) {
-		for i := range 3 * 256 {
-			value := norm.Value(i/256, uint8(i))
-			if o.DType == tensor.Float16 {
-				value = float16.Fromfloat32(value).Float32()
-			}
-			if !yield(value) {
-				return
+		for channel := range 3 {
+			for brightness := 0; brightness <= 255; brightness += step {
+				value := norm.Value(channel, uint8(brightness))
+				if o.DType == tensor.Float16 {
+					value = float16.Fromfloat32(value).Float32()
+				}
+				if !yield(value) {
+					return
+				}
 			}
 		}
 	}

@@ -181,7 +181,7 @@ func (o *Set) checkNorm() error {
 		return fault.At("mean", fault.BadOption,
 			"a mean above 1 does not suit pixels that were divided by 255. Send rescale=false, or divide mean and std by 255")
 	}
-	for value := range o.Levels() {
+	for value := range o.levels(255) { // Black and white bound all others.
 		if math.IsInf(float64(value), 0) || math.IsNaN(float64(value)) {
 			return fault.At("std", fault.BadOption,
 				"(v - mean) / std would not be finite for some pixels. Send a larger std or a smaller mean")
