@@ -76,6 +76,7 @@ func decodeLanes() {
 	}
 	asm.CMPQ(k.token, asm.Load(asm.Param("end"), k.index))
 	asm.JB(label("batch"))
+	asm.VZEROUPPER()
 	asm.RET()
 
 	for slot := range symbolsPerRefill {
@@ -169,25 +170,7 @@ func (k lanesKernel) longSymbol(l lane, slot int) {
 	asm.IMULQ(k.value, k.index)
 	asm.ADDQ(k.workspace, k.index)
 
-	// The code is one bit longer than the number of limits that the next 16 bits reach.
-	next, reached := asm.YMM(), asm.YMM()
-	asm.RORXQ(operand.U8(48), l.bits, k.value)
-	asm.VMOVD(k.value.As32(), next.AsX())
-	asm.VPBROADCASTW(next.AsX(), next)
-	asm.VPMAXUW(field(at(k.index, 0), "(workspace_codes+code_limits)"), next, reached)
-	asm.VPCMPEQW(next, reached, reached)
-	asm.VPMOVMSKB(reached, k.length.As32())
-	asm.VZEROUPPER()
-	asm.POPCNTL(k.length.As32(), k.length.As32())
-	asm.SHRL(operand.U8(1), k.length.As32())
-	asm.CMPL(k.length.As32(), operand.U8(16))
-	asm.JE(label(l.label("invalid", slot)))
-
-	asm.MOVL(k.length.As32(), k.value.As32())
-	asm.NOTL(k.value.As32())
-	asm.SHRXQ(k.value, l.bits, k.value)
-	asm.ADDB(codeField("offsets", k.length, 1), k.value.As8())
-	asm.MOVBLZX(k.value.As8(), k.value.As32())
+	findCode(l.bits, k.index, "workspace_codes", k.value, k.length, l.label("invalid", slot))
 	asm.INCL(k.length.As32())
 	asm.SHLXQ(k.length, l.bits, l.bits)
 	asm.ADDQ(k.length, k.position)
@@ -224,6 +207,34 @@ func (k lanesKernel) longSymbol(l lane, slot int) {
 	asm.ADDQ(operand.U8(2), k.value)
 	k.refill(l)
 	asm.JMP(label(l.label("done", slot)))
+}
+
+// general is a general-purpose register, virtual or physical.
+type general interface {
+	reg.Register
+	reg.GP
+}
+
+// findCode follows code.find, for the table that lies at an offset from base. The length that it gives is one short.
+func findCode(bits, base reg.Register, table string, index, length general, invalid string) {
+	// The code is one bit longer than the number of limits that the next 16 bits reach.
+	next, reached := asm.XMM(), asm.YMM()
+	asm.RORXQ(operand.U8(48), bits, index)
+	asm.VMOVD(index.As32(), next)
+	repeated := avx2.do(asm.VPBROADCASTW, next)
+	asm.VPMAXUW(field(at(base, 0), fmt.Sprintf("(%s+code_limits)", table)), repeated, reached)
+	asm.VPCMPEQW(repeated, reached, reached)
+	asm.VPMOVMSKB(reached, length.As32())
+	asm.POPCNTL(length.As32(), length.As32())
+	asm.SHRL(operand.U8(1), length.As32())
+	asm.CMPL(length.As32(), operand.U8(16))
+	asm.JE(label(invalid))
+
+	asm.MOVL(length.As32(), index.As32())
+	asm.NOTL(index.As32())
+	asm.SHRXQ(index, bits, index)
+	asm.ADDB(field(indexed(base, length, 1), fmt.Sprintf("(%s+code_offsets)", table)), index.As8())
+	asm.MOVBLZX(index.As8(), index.As32())
 }
 
 // scatter puts the values of tokens in their places. The top bit of a place is the size of a block, and starts the next.

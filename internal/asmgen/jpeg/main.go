@@ -29,6 +29,9 @@ func main() {
 	asm.ConstraintExpr("!purego")
 	decodeLanes()
 	scatter()
+	readBand()
+	refineBand()
+	processorSignature()
 	for _, v := range []vectors{avx2, avx512} {
 		v.inverseDCT()
 		for _, s := range samplings {

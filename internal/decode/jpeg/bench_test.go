@@ -1,3 +1,5 @@
+//go:build unix
+
 package jpeg
 
 import (
@@ -5,6 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/decodetest"
@@ -31,15 +36,26 @@ func BenchmarkPaths(b *testing.B) {
 	}
 	for _, kernels := range append(fast.Supported(), 0) {
 		b.Run([]string{"libjpeg", fast.AVX2: "avx2", fast.AVX512: "avx512"}[kernels], func(b *testing.B) {
+			least := time.Hour
 			for b.Loop() {
+				start := cpuTime()
 				for _, data := range files {
 					if err := decodeInStrips(b, data, kernels); err != nil {
 						b.Fatal(err)
 					}
 				}
+				least = min(least, cpuTime()-start)
 			}
+			b.ReportMetric(1e3*least.Seconds()/float64(len(files)), "least-cpu-ms/file")
 		})
 	}
+}
+
+// cpuTime is steadier than the clock on a busy machine.
+func cpuTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now)
+	return time.Duration(now.Nano())
 }
 
 func decodeInStrips(b *testing.B, data []byte, kernels fast.Kernels) error {

@@ -179,7 +179,7 @@ func TestRandomEncodingsEqualLibjpeg(t *testing.T) {
 	// Falling back would give the right pixels too. Only the harshest pictures at the lowest qualities may.
 	got, all := int(decodedFast.Load()-before), *encodings*len(fast.Supported())
 	t.Logf("%d of %d decodings stayed on the fast path", got, all)
-	if got < all*70/100 {
+	if got < all*99/100 {
 		t.Error("that is too few")
 	}
 }

@@ -32,6 +32,7 @@ type Decoder struct {
 	ctx     context.Context
 	buffers Buffers
 	held    [][]byte
+	ahead   *ahead // If set, it does the decoding.
 	packing []byte // One row's planes, on their way to being packed.
 	decoded int    // Rows of MCUs.
 	y       int
@@ -40,10 +41,14 @@ type Decoder struct {
 // ownRows is how many rows of MCUs are held: upsampling looks one row of samples into the next.
 const ownRows = 2
 
-// BufferSizes lists the sizes of the buffers that a Decoder takes.
+// BufferSizes lists the most that a Decoder holds, piece by piece, apart from what it borrows.
 func (f *Frame) BufferSizes() []int {
-	const markers = 3 * 8 * windowBytes / 2 // They are on the heap, where a list that grows is held twice.
-	sizes := []int{f.blocksBytes(), int(unsafe.Sizeof(workspace{})), markers, 3 * f.packingStride()}
+	sizes := []int{f.blocksBytes(), 3 * f.packingStride()}
+	if f.progressive {
+		sizes = append(sizes, f.masksBytes(), len(f.scans)*sizeOf[band](), len(f.scans)*markerListBytes(bandWindowBytes))
+	} else {
+		sizes = append(sizes, sizeOf[workspace](), markerListBytes(windowBytes))
+	}
 	for c := range f.components {
 		p := f.planeLayout(c, ownRows)
 		sizes = append(sizes, p.bytes())
@@ -56,7 +61,13 @@ func (f *Frame) packingStride() int { return roundUp(f.width, 64) }
 // NewDecoder starts decoding. Once ctx is done, reading returns its error.
 func (f *Frame) NewDecoder(ctx context.Context, options Options) *Decoder {
 	d := &Decoder{ctx: ctx, buffers: options.Buffers}
-	d.sampler = newSampler(f, options.Kernels, ownRows, d.get)
+	giveBack := f.borrow(options.Borrow)
+	if giveBack == nil {
+		d.sampler = newSampler(f, options.Kernels, ownRows, d.get)
+		return d
+	}
+	d.sampler = newSampler(f, options.Kernels, f.aheadRows(), d.get)
+	d.ahead = d.decodeAhead(ctx, giveBack)
 	return d
 }
 
@@ -68,15 +79,21 @@ func (d *Decoder) get(n int) []byte {
 
 // Close gives back the decoder's memory. It may be called more than once.
 func (d *Decoder) Close() {
+	if d.ahead != nil {
+		d.ahead.stop()
+	}
 	for _, buffer := range d.held {
 		d.buffers.Put(buffer)
 	}
-	d.held, d.sampler = nil, nil
+	d.held, d.sampler, d.ahead = nil, nil, nil
 }
 
 // ReadPlanes puts channel c of each of the next n rows at dst[i*stride+c*planeStride:]. A grey file has one channel.
 // It may write on to the next multiple of 64 bytes.
 func (d *Decoder) ReadPlanes(dst []byte, stride, planeStride, n int) error {
+	if err := d.ctx.Err(); err != nil {
+		return err
+	}
 	for i := range n {
 		if err := d.advance(); err != nil {
 			return err
@@ -113,16 +130,25 @@ func (d *Decoder) ReadRGB(dst []byte, stride, n int) error {
 func (d *Decoder) advance() error {
 	lowest := min(d.y+d.lumaV-1, d.height-1)
 	for d.decoded*8*d.lumaV <= lowest {
-		if err := d.ctx.Err(); err != nil {
+		var err error
+		if d.ahead != nil {
+			d.decoded, err = d.ahead.next()
+		} else {
+			d.decoded, err = d.decodeRows(d.ctx, d.decoded, 1)
+		}
+		if err != nil {
 			return err
 		}
-		if !d.decodeRow(d.decoded) {
-			return ErrUnusual
-		}
-		d.decoded++
 	}
 	return nil
 }
+
+// view treats a buffer as values of a type that has no pointers.
+func view[T any](buffer []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(buffer))), len(buffer)/sizeOf[T]())
+}
+
+func sizeOf[T any]() int { return int(unsafe.Sizeof(*(*T)(nil))) }
 
 // A sampleRow is what one row of pixels is made from.
 type sampleRow struct {

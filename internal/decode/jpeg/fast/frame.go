@@ -2,7 +2,9 @@ package fast
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 )
 
@@ -49,8 +51,8 @@ type scan struct {
 	dc, ac          []huffmanSpec // For each of components.
 	first, last     int           // The band of coefficients, in zigzag order.
 	before, shift   int           // The low bits that are left out, before the scan and after it.
-	restartInterval int
-	data            []byte // From the start of the scan to the end of the file.
+	restartInterval int           // In MCUs; more than any scan has, if there are no restarts.
+	data            []byte        // From the start of the scan to the end of the file.
 }
 
 // parser holds what segments leave in force for the scans after them.
@@ -60,6 +62,7 @@ type parser struct {
 	dc, ac          [4]huffmanSpec
 	restartInterval int
 	jfif, notYCbCr  bool
+	progress        progress
 }
 
 // Parse returns nil unless every header is plain and sound. It must accept nothing that libjpeg would complain of.
@@ -67,7 +70,7 @@ func Parse(data []byte) *Frame {
 	p := &parser{}
 	for data = data[2:]; ; {
 		marker, rest := nextMarker(data)
-		if marker == markerEOI && p.progressive && p.isComplete() {
+		if marker == markerEOI && p.progressive && p.progress.isComplete(len(p.components)) {
 			return &p.Frame
 		}
 		if marker == 0 || len(rest) < 2 {
@@ -85,11 +88,26 @@ func Parse(data []byte) *Frame {
 		if !p.progressive {
 			return &p.Frame
 		}
-		return nil
+		data = skipScan(data)
 	}
 }
 
-func (p *parser) isComplete() bool { return false }
+// skipScan returns data from its first marker that is not a restart.
+func skipScan(data []byte) []byte {
+	for {
+		i := bytes.IndexByte(data, 0xff)
+		if i < 0 || i+1 == len(data) {
+			return nil
+		}
+		if data = data[i:]; data[1] == 0 {
+			data = data[2:]
+		} else if marker, rest := nextMarker(data); marker&^7 == markerRST0 {
+			data = rest
+		} else {
+			return data
+		}
+	}
+}
 
 // nextMarker reads the marker that data starts with, after any fill bytes. It returns 0 if there is none.
 func nextMarker(data []byte) (marker byte, rest []byte) {
@@ -107,7 +125,7 @@ func (p *parser) readSegment(marker byte, body []byte) bool {
 	switch marker {
 	case markerSOF0, markerSOF1, markerSOF2:
 		p.progressive = marker == markerSOF2
-		return p.readFrame(body)
+		return p.readFrame(body) && (!p.progressive || hasFastBitDeposit())
 	case markerDHT:
 		return p.readHuffmanTables(body)
 	case markerDQT:
@@ -187,24 +205,22 @@ func (p *parser) readScan(body []byte) bool {
 		return false
 	}
 	band := body[len(body)-3:]
-	s := scan{first: int(band[0]), last: int(band[1]), before: int(band[2] >> 4), shift: int(band[2] & 15), restartInterval: p.restartInterval}
+	s := scan{first: int(band[0]), last: int(band[1]), before: int(band[2] >> 4), shift: int(band[2] & 15), restartInterval: cmp.Or(p.restartInterval, math.MaxInt)}
 	for c := range slices.Chunk(body[1:len(body)-3], 2) {
 		index, dc, ac := p.indexOf(c[0]), c[1]>>4, c[1]&15
 		if index < 0 || len(body) > 6 && index != len(s.components) || max(dc, ac) > 3 {
 			return false
 		}
 		s.components = append(s.components, index)
-		s.dc, s.ac = append(s.dc, p.dc[dc]), append(s.ac, p.ac[ac])
-		if i := len(s.dc) - 1; !p.progressive {
-			s.dc[i], s.ac[i] = s.dc[i].orStandard(standardDC, dc), s.ac[i].orStandard(standardAC, ac)
-			if !s.dc[i].isSound(true) || !s.ac[i].isSound(false) {
-				return false
-			}
-		}
+		s.dc, s.ac = append(s.dc, p.dc[dc].orStandard(standardDC, dc)), append(s.ac, p.ac[ac].orStandard(standardAC, ac))
 	}
 	p.scans = append(p.scans, s)
+	if p.progressive {
+		return len(p.scans) <= maxScans && p.progress.add(&s) &&
+			(s.first > 0 && allSound(s.ac, 255) || s.first == 0 && (s.before > 0 || allSound(s.dc, 15)))
+	}
 	// Like libjpeg, a sequential scan ignores its band, which some cameras leave as zeros.
-	return len(s.components) == len(p.components)
+	return len(s.components) == len(p.components) && allSound(s.dc, 15) && allSound(s.ac, 255)
 }
 
 // settleColours checks what libjpeg settles at the first scan: that three components are YCbCr, and how each is quantised.

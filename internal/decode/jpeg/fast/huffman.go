@@ -1,6 +1,9 @@
 package fast
 
-import "encoding/hex"
+import (
+	"encoding/hex"
+	"slices"
+)
 
 const (
 	maxCodeBits = 16
@@ -55,21 +58,21 @@ func cutHuffmanSpec(data []byte) huffmanSpec {
 	return data[:size]
 }
 
-// isSound reports whether the codes fit their lengths with none of all ones, and the symbols suit 8-bit samples.
-func (s huffmanSpec) isSound(dc bool) bool {
-	if s == nil {
-		return false
-	}
-	used := 0
-	for i, count := range s[:maxCodeBits] {
-		used += int(count) << (maxCodeBits - 1 - i)
-	}
-	for _, symbol := range s[maxCodeBits:] {
-		if symbol&15 > maxValueBits || dc && symbol > 15 {
+// allSound reports whether each table's codes fit their lengths, with none of all ones, and its symbols suit 8-bit samples.
+func allSound(specs []huffmanSpec, largestSymbol byte) bool {
+	for _, s := range specs {
+		if s == nil || slices.ContainsFunc(s[maxCodeBits:], func(symbol byte) bool { return symbol&15 > maxValueBits || symbol > largestSymbol }) {
+			return false
+		}
+		used := 0
+		for i, count := range s[:maxCodeBits] {
+			used += int(count) << (maxCodeBits - 1 - i)
+		}
+		if used >= 1<<maxCodeBits {
 			return false
 		}
 	}
-	return used < 1<<maxCodeBits
+	return true
 }
 
 // eachCode calls visit for each code of up to longest bits.

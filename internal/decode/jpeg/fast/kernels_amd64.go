@@ -2,7 +2,11 @@
 
 package fast
 
-import "golang.org/x/sys/cpu"
+import (
+	"sync"
+
+	"golang.org/x/sys/cpu"
+)
 
 // Supported lists the kernels that this processor can run, the fastest first.
 func Supported() []Kernels {
@@ -53,6 +57,24 @@ func decodeLanes(w *workspace, from *[laneCount]mark, token, end int)
 //
 //go:noescape
 func scatter(current *block, places []uint8, values *int16, blocks int) (used, left int)
+
+// readBand and refineBand decode count blocks of an AC scan, or fewer if they pass its limit.
+// They return how many are left, or -1 for anything unusual.
+//
+//go:noescape
+func readBand(b *band, blocks *block, masks *uint64, count int) (left int)
+
+//go:noescape
+func refineBand(b *band, blocks *block, masks *uint64, count int) (left int)
+
+func processorSignature() uint32
+
+// hasFastBitDeposit is false up to AMD's Zen 2, whose PDEP takes hundreds of cycles.
+var hasFastBitDeposit = sync.OnceValue(func() bool {
+	signature := processorSignature()
+	family := signature>>8&15 + signature>>20&255
+	return family < 0x15 || family > 0x18
+})
 
 //go:noescape
 func packRGBAVX2(dst, planes *byte, planeStride, width int)

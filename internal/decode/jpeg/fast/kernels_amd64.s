@@ -442,6 +442,7 @@ done4_2:
 	MOVQ    end+24(FP), AX
 	CMPQ    DI, AX
 	JB      batch
+	VZEROUPPER
 	RET
 
 long0_0:
@@ -464,11 +465,10 @@ long0_0:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R8, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -545,11 +545,10 @@ long1_0:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R9, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -626,11 +625,10 @@ long2_0:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R11, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -707,11 +705,10 @@ long3_0:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R13, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -788,11 +785,10 @@ long4_0:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R15, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -869,11 +865,10 @@ long0_1:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R8, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -950,11 +945,10 @@ long1_1:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R9, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1031,11 +1025,10 @@ long2_1:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R11, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1112,11 +1105,10 @@ long3_1:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R13, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1193,11 +1185,10 @@ long4_1:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R15, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1274,11 +1265,10 @@ long0_2:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R8, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1355,11 +1345,10 @@ long1_2:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R9, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1436,11 +1425,10 @@ long2_2:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R11, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1517,11 +1505,10 @@ long3_2:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R13, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1598,11 +1585,10 @@ long4_2:
 	ADDQ         SI, AX
 	RORXQ        $0x30, R15, DX
 	VMOVD        DX, X0
-	VPBROADCASTW X0, Y0
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y0, Y1
-	VPCMPEQW     Y0, Y1, Y1
-	VPMOVMSKB    Y1, CX
-	VZEROUPPER
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
 	POPCNTL      CX, CX
 	SHRL         $0x01, CX
 	CMPL         CX, $0x10
@@ -1742,6 +1728,383 @@ single:
 done:
 	MOVQ DI, used+48(FP)
 	MOVQ DX, left+56(FP)
+	RET
+
+// func readBand(b *byte, blocks *byte, masks *uint64, count int) (left int)
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+TEXT ·readBand(SB), NOSPLIT, $16-40
+	MOVQ   b+0(FP), AX
+	MOVQ   blocks+8(FP), CX
+	MOVQ   masks+16(FP), DX
+	MOVQ   DX, (SP)
+	MOVQ   count+24(FP), DX
+	SHLQ   $0x07, DX
+	ADDQ   CX, DX
+	MOVQ   DX, 8(SP)
+	MOVQ   band_bit+0(AX), DX
+	MOVQ   DX, SI
+	SHRQ   $0x03, SI
+	MOVQ   band_data+0(AX)(SI*1), BX
+	BSWAPQ BX
+	MOVL   DX, SI
+	ANDL   $0x07, SI
+	SHLXQ  SI, BX, BX
+
+block:
+	XORL DI, DI
+	CMPQ band_ended+0(AX), $0x00
+	JNE  ended
+	MOVQ band_above+0(AX), R8
+
+symbol:
+	MOVQ   BX, SI
+	SHRQ   $0x36, SI
+	MOVQ   DX, R9
+	SHRQ   $0x03, R9
+	MOVQ   band_data+0(AX)(R9*1), BX
+	BSWAPQ BX
+	MOVL   DX, R9
+	ANDL   $0x07, R9
+	SHLXQ  R9, BX, BX
+
+found:
+	MOVBLZX (band_entries+bandCode_length)+0(AX)(SI*4), R11
+	XORL    R10, R10
+	SUBL    R11, R10
+	JZ      long
+	MOVBLZX (band_entries+bandCode_advance)+0(AX)(SI*4), R9
+	MOVWLZX (band_entries+bandCode_ones)+0(AX)(SI*4), SI
+	SHRXQ   R10, BX, R10
+	ANDL    SI, R10
+	SHLXQ   R11, BX, BX
+	ADDQ    R11, DX
+	SUBQ    R9, R8
+	CMPQ    R8, band_lowest+0(AX)
+	JL      left_band
+	MOVL    R10, R9
+	SUBL    SI, R9
+	LEAL    (R9)(R10*1), R11
+	TESTL   R11, R11
+	CMOVLGT R10, R9
+	IMULL   band_scale+0(AX), R9
+	MOVBLZX band_slots+0(AX)(R8*1), R10
+	MOVW    R9, (CX)(R10*2)
+	ANDL    $0x01, SI
+	SHLXQ   R8, SI, SI
+	ORQ     SI, DI
+	CMPQ    R8, band_lowest+0(AX)
+	JG      symbol
+	JMP     next
+
+left_band:
+	CMPL R9, $0x40
+	JNE  invalid
+	LEAQ 1(R10)(SI*1), R10
+	MOVQ R10, band_ended+0(AX)
+
+ended:
+	DECQ band_ended+0(AX)
+
+next:
+	MOVQ (SP), R9
+	ORQ  DI, (R9)
+	ADDQ $0x08, R9
+	MOVQ R9, (SP)
+	SUBQ $-128, CX
+	CMPQ DX, band_limit+0(AX)
+	JA   done
+	CMPQ CX, 8(SP)
+	JB   block
+
+done:
+	MOVQ DX, band_bit+0(AX)
+	MOVQ 8(SP), R9
+	SUBQ CX, R9
+	SHRQ $0x07, R9
+
+return:
+	MOVQ R9, left+32(FP)
+	VZEROUPPER
+	RET
+
+long:
+	RORXQ        $0x30, BX, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (band_code+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, R9
+	POPCNTL      R9, R9
+	SHRL         $0x01, R9
+	CMPL         R9, $0x10
+	JE           invalid
+	MOVL         R9, SI
+	NOTL         SI
+	SHRXQ        SI, BX, SI
+	ADDB         (band_code+code_offsets)+0(AX)(R9*1), SI
+	MOVBLZX      SI, SI
+	ADDL         $0x00000400, SI
+	JMP          found
+
+invalid:
+	MOVQ $-1, R9
+	JMP  return
+
+// func refineBand(b *byte, blocks *byte, masks *uint64, count int) (left int)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+TEXT ·refineBand(SB), NOSPLIT, $16-40
+	MOVQ   b+0(FP), AX
+	MOVQ   blocks+8(FP), CX
+	MOVQ   masks+16(FP), DX
+	MOVQ   DX, (SP)
+	MOVQ   count+24(FP), DX
+	SHLQ   $0x07, DX
+	ADDQ   CX, DX
+	MOVQ   DX, 8(SP)
+	MOVQ   band_bit+0(AX), DX
+	MOVQ   DX, SI
+	SHRQ   $0x03, SI
+	MOVQ   band_data+0(AX)(SI*1), BX
+	BSWAPQ BX
+	MOVL   DX, SI
+	ANDL   $0x07, SI
+	SHLXQ  SI, BX, BX
+
+block:
+	XORL    DI, DI
+	MOVQ    (SP), R10
+	MOVQ    (R10), R10
+	ANDNQ   band_mask+0(AX), R10, R8
+	ANDQ    band_mask+0(AX), R10
+	POPCNTQ R10, R10
+	XORL    R11, R11
+	CMPQ    band_ended+0(AX), $0x00
+	JNE     ended
+	POPCNTQ R8, R9
+
+symbol:
+	MOVQ   BX, SI
+	SHRQ   $0x36, SI
+	MOVQ   DX, R12
+	SHRQ   $0x03, R12
+	MOVQ   band_data+0(AX)(R12*1), BX
+	BSWAPQ BX
+	MOVL   DX, R12
+	ANDL   $0x07, R12
+	SHLXQ  R12, BX, BX
+
+found:
+	MOVBLZX (band_entries+bandCode_length)+0(AX)(SI*4), R14
+	XORL    R13, R13
+	SUBL    R14, R13
+	JZ      long
+	MOVBLZX (band_entries+bandCode_advance)+0(AX)(SI*4), R12
+	MOVWLZX (band_entries+bandCode_ones)+0(AX)(SI*4), SI
+	SHRXQ   R13, BX, R13
+	ANDL    SI, R13
+	SHLXQ   R14, BX, BX
+	ADDQ    R14, DX
+	SUBQ    R12, R9
+	JL      left_band
+	MOVL    $0x00000001, R12
+	SHLXQ   R9, R12, R12
+	PDEPQ   R8, R12, R12
+	TZCNTQ  R12, R12
+	MOVL    R13, R14
+	SUBL    SI, R14
+	LEAL    (R14)(R13*1), R15
+	TESTL   R15, R15
+	CMOVLGT R13, R14
+	IMULL   band_scale+0(AX), R14
+	MOVBLZX band_slots+0(AX)(R12*1), R13
+	MOVW    R14, (CX)(R13*2)
+	ANDL    $0x01, SI
+	SHLXQ   R12, SI, SI
+	ORQ     SI, DI
+	LEAQ    (R10)(R9*1), SI
+	ADDQ    band_lowest+0(AX), SI
+	SUBQ    R12, SI
+	SUBQ    SI, R10
+
+passed:
+	CMPQ  SI, $0x1c
+	JA    passed_many
+	MOVQ  BX, R12
+	SHRQ  $0x01, R12
+	MOVL  SI, R13
+	NOTL  R13
+	SHRXQ R13, R12, R12
+	SHLXQ SI, R11, R11
+	ORQ   R12, R11
+	SHLXQ SI, BX, BX
+	ADDQ  SI, DX
+	MOVQ  R10, SI
+	ORQ   R9, SI
+	JNZ   symbol
+	JMP   correct
+
+passed_many:
+	MOVQ   SI, R12
+	MOVL   $0x0000001c, SI
+	MOVQ   BX, R13
+	SHRQ   $0x01, R13
+	MOVL   SI, R14
+	NOTL   R14
+	SHRXQ  R14, R13, R13
+	SHLXQ  SI, R11, R11
+	ORQ    R13, R11
+	SHLXQ  SI, BX, BX
+	ADDQ   SI, DX
+	MOVQ   DX, SI
+	SHRQ   $0x03, SI
+	MOVQ   band_data+0(AX)(SI*1), BX
+	BSWAPQ BX
+	MOVL   DX, SI
+	ANDL   $0x07, SI
+	SHLXQ  SI, BX, BX
+	LEAQ   -28(R12), SI
+	JMP    passed
+
+rest_many:
+	MOVQ   SI, R9
+	MOVL   $0x0000001c, SI
+	MOVQ   BX, R10
+	SHRQ   $0x01, R10
+	MOVL   SI, R12
+	NOTL   R12
+	SHRXQ  R12, R10, R10
+	SHLXQ  SI, R11, R11
+	ORQ    R10, R11
+	SHLXQ  SI, BX, BX
+	ADDQ   SI, DX
+	MOVQ   DX, SI
+	SHRQ   $0x03, SI
+	MOVQ   band_data+0(AX)(SI*1), BX
+	BSWAPQ BX
+	MOVL   DX, SI
+	ANDL   $0x07, SI
+	SHLXQ  SI, BX, BX
+	LEAQ   -28(R9), SI
+	JMP    rest
+
+left_band:
+	CMPL R12, $0x40
+	JNE  invalid
+	LEAQ 1(R13)(SI*1), R13
+	MOVQ R13, band_ended+0(AX)
+
+ended:
+	DECQ   band_ended+0(AX)
+	MOVQ   DX, SI
+	SHRQ   $0x03, SI
+	MOVQ   band_data+0(AX)(SI*1), BX
+	BSWAPQ BX
+	MOVL   DX, SI
+	ANDL   $0x07, SI
+	SHLXQ  SI, BX, BX
+	MOVQ   R10, SI
+
+rest:
+	CMPQ  SI, $0x1c
+	JA    rest_many
+	MOVQ  BX, R9
+	SHRQ  $0x01, R9
+	MOVL  SI, R10
+	NOTL  R10
+	SHRXQ R10, R9, R9
+	SHLXQ SI, R11, R11
+	ORQ   R9, R11
+	SHLXQ SI, BX, BX
+	ADDQ  SI, DX
+
+correct:
+	XORQ         band_mask+0(AX), R8
+	PDEPQ        R8, R11, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPBROADCASTW band_scale+0(AX), Y1
+	VMOVDQU      band_bitOfSlot+0(AX), Y2
+	VPSHUFB      band_byteOfSlot+0(AX), Y0, Y3
+	VPAND        Y2, Y3, Y3
+	VMOVDQU      (CX), Y2
+	VPSIGNW      Y3, Y1, Y3
+	VPSIGNW      Y2, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVDQU      Y2, (CX)
+	VMOVDQU      band_bitOfSlot+32(AX), Y2
+	VPSHUFB      band_byteOfSlot+32(AX), Y0, Y3
+	VPAND        Y2, Y3, Y3
+	VMOVDQU      32(CX), Y2
+	VPSIGNW      Y3, Y1, Y3
+	VPSIGNW      Y2, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVDQU      Y2, 32(CX)
+	VMOVDQU      band_bitOfSlot+64(AX), Y2
+	VPSHUFB      band_byteOfSlot+64(AX), Y0, Y3
+	VPAND        Y2, Y3, Y3
+	VMOVDQU      64(CX), Y2
+	VPSIGNW      Y3, Y1, Y3
+	VPSIGNW      Y2, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVDQU      Y2, 64(CX)
+	VMOVDQU      band_bitOfSlot+96(AX), Y2
+	VPSHUFB      band_byteOfSlot+96(AX), Y0, Y0
+	VPAND        Y2, Y0, Y0
+	VMOVDQU      96(CX), Y2
+	VPSIGNW      Y0, Y1, Y0
+	VPSIGNW      Y2, Y0, Y0
+	VPADDW       Y0, Y2, Y0
+	VMOVDQU      Y0, 96(CX)
+	MOVQ         (SP), R12
+	ORQ          DI, (R12)
+	ADDQ         $0x08, R12
+	MOVQ         R12, (SP)
+	SUBQ         $-128, CX
+	CMPQ         DX, band_limit+0(AX)
+	JA           done
+	CMPQ         CX, 8(SP)
+	JB           block
+
+done:
+	MOVQ DX, band_bit+0(AX)
+	MOVQ 8(SP), R12
+	SUBQ CX, R12
+	SHRQ $0x07, R12
+
+return:
+	MOVQ R12, left+32(FP)
+	VZEROUPPER
+	RET
+
+long:
+	RORXQ        $0x30, BX, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (band_code+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, R12
+	POPCNTL      R12, R12
+	SHRL         $0x01, R12
+	CMPL         R12, $0x10
+	JE           invalid
+	MOVL         R12, SI
+	NOTL         SI
+	SHRXQ        SI, BX, SI
+	ADDB         (band_code+code_offsets)+0(AX)(R12*1), SI
+	MOVBLZX      SI, SI
+	ADDL         $0x00000400, SI
+	JMP          found
+
+invalid:
+	MOVQ $-1, R12
+	JMP  return
+
+// func processorSignature() uint32
+// Requires: CPUID
+TEXT ·processorSignature(SB), NOSPLIT, $0-4
+	MOVL $0x00000001, AX
+	CPUID
+	MOVL AX, ret+0(FP)
 	RET
 
 // func inverseDCTAVX2(dst *byte, stride int, src *byte, second int, step int, pairs int, quant *byte) (largest uint32)

@@ -15,4 +15,10 @@ func decodeLanes(*workspace, *[laneCount]mark, int, int) { panic(noKernels) }
 
 func scatter(*block, []uint8, *int16, int) (int, int) { panic(noKernels) }
 
+func readBand(*band, *block, *uint64, int) int { panic(noKernels) }
+
+func refineBand(*band, *block, *uint64, int) int { panic(noKernels) }
+
+func hasFastBitDeposit() bool { return false }
+
 func packRGBAVX2(*byte, *byte, int, int) { panic(noKernels) }

@@ -1,6 +1,6 @@
 package fast
 
-import "unsafe"
+import "context"
 
 const blockBytes = 128
 
@@ -90,7 +90,7 @@ func newSampler(f *Frame, kernels Kernels, mcuRows int, get func(int) []byte) *s
 	s := &sampler{Frame: f, kernels: kernels, chunk: f.chunkMCUs()}
 	memory := get(f.blocksBytes())
 	clear(memory)
-	s.blocks = unsafe.Slice((*block)(unsafe.Pointer(&memory[0])), len(memory)/blockBytes)
+	s.blocks = view[block](memory)
 	for i := range f.components {
 		p := f.planeLayout(i, mcuRows)
 		p.ring = get(p.bytes())
@@ -99,8 +99,25 @@ func newSampler(f *Frame, kernels Kernels, mcuRows int, get func(int) []byte) *s
 		}
 		s.planes = append(s.planes, p)
 	}
-	s.entropy = newSequential(f, get(int(unsafe.Sizeof(workspace{}))))
+	if f.progressive {
+		s.entropy = newProgressive(f, get)
+	} else {
+		s.entropy = newSequential(f, get(sizeOf[workspace]()))
+	}
 	return s
+}
+
+// decodeRows decodes up to n rows of MCUs after those that are done, and returns how many are done then.
+func (s *sampler) decodeRows(ctx context.Context, done, n int) (int, error) {
+	for end := min(done+n, s.mcusDown()); done < end; done++ {
+		if err := ctx.Err(); err != nil {
+			return done, err
+		}
+		if !s.decodeRow(done) {
+			return done, ErrUnusual
+		}
+	}
+	return done, nil
 }
 
 // decodeRow decodes the next row of MCUs and, after the last, checks the end of the file.
@@ -135,8 +152,12 @@ func (s *sampler) transform(mcuRow, x, n int) (largest uint32) {
 		if across == 1 {
 			second, step, pairs = perMCU, 2*perMCU, ceilDiv(n, 2)
 		}
+		spread := 1
+		if s.progressive { // Its blocks lie row by row, not MCU by MCU.
+			spread, second, step = s.chunk, 1, 2
+		}
 		for y := 0; y < p.rowsIn; y, first = y+8, first+across {
-			dst, src := p.row(mcuRow*p.rowsIn + y)[margin+8*across*x:], s.blocks[1+first:]
+			dst, src := p.row(mcuRow*p.rowsIn + y)[margin+8*across*x:], s.blocks[1+first*spread:]
 			_, _ = dst[7*p.stride+16*pairs-1], &src[(pairs-1)*step+second] // Assembly checks no bounds.
 			largest = max(largest, s.kernels.inverseDCT(&dst[0], p.stride, &src[0], second*blockBytes, step*blockBytes, pairs, &p.quant))
 		}
