@@ -1,0 +1,8 @@
+//go:build !amd64 || purego
+
+package inflate
+
+func blockSums(data []byte) (n int, sum, weighted uint32) {
+	sum, weighted = sumsGo(data)
+	return len(data), sum, weighted
+}
