@@ -12,7 +12,7 @@ RUN make build VERSION="$VERSION" && strip bin/refprep
 FROM debian:trixie-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        libdeflate0 libheif1 libheif-plugin-dav1d libheif-plugin-libde265 libjpeg62-turbo libtiff6 libwebp7 \
+        libheif1 libheif-plugin-dav1d libheif-plugin-libde265 libjpeg62-turbo libtiff6 libwebp7 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/tokenizer/vocab/LICENSE /src/tokenizer/vocab/NOTICE /usr/share/doc/refprep/vocabulary/
 COPY --from=build /src/bin/refprep /usr/local/bin/refprep

@@ -4,7 +4,7 @@
 set -eu
 
 compiler=${CC:-cc}
-libraries="libjpeg libwebp libdeflate libheif>=1.12 libtiff-4>=4.1"
+libraries="libjpeg libwebp libheif>=1.12 libtiff-4>=4.1"
 
 # Prints what the build lacks, one thing a line.
 missing_to_build() {
@@ -52,22 +52,22 @@ install_packages() {
 	if command -v apt-get >/dev/null; then
 		as_root apt-get update &&
 			as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-				gcc libc6-dev pkg-config libjpeg-dev libwebp-dev libdeflate-dev libheif-dev libtiff-dev \
+				gcc libc6-dev pkg-config libjpeg-dev libwebp-dev libheif-dev libtiff-dev \
 				$(apt-cache search --names-only '^libheif-plugin-(libde265|dav1d)$' | cut -d' ' -f1)
 	elif command -v dnf >/dev/null; then
-		packages="gcc pkgconf-pkg-config libjpeg-turbo-devel libwebp-devel libdeflate-devel libheif-devel libtiff-devel"
+		packages="gcc pkgconf-pkg-config libjpeg-turbo-devel libwebp-devel libheif-devel libtiff-devel"
 		freeworld=$(dnf -q repoquery --queryformat '%{name}\n' libheif-freeworld | sort -u)
 		# Without RPM Fusion there is no decoder to add, and so no reason to ask for a password at every build.
 		# shellcheck disable=SC2086
 		[ -z "$(missing_to_build)$freeworld" ] || as_root dnf install -y $packages $freeworld
 	elif command -v apk >/dev/null; then
 		as_root apk update &&
-			as_root apk add gcc musl-dev linux-headers pkgconf libjpeg-turbo-dev libwebp-dev libdeflate-dev libheif-dev tiff-dev \
+			as_root apk add gcc musl-dev linux-headers pkgconf libjpeg-turbo-dev libwebp-dev libheif-dev tiff-dev \
 				$(apk search -q -x libheif-libde265 libheif-dav1d)
 	elif command -v pacman >/dev/null; then
-		as_root pacman -S --needed --noconfirm gcc pkgconf libjpeg-turbo libwebp libdeflate libheif libtiff libde265 dav1d
+		as_root pacman -S --needed --noconfirm gcc pkgconf libjpeg-turbo libwebp libheif libtiff libde265 dav1d
 	elif command -v brew >/dev/null; then
-		brew install pkgconf jpeg-turbo webp libdeflate libheif libtiff
+		brew install pkgconf jpeg-turbo webp libheif libtiff
 	else
 		echo "This system has no package manager that the script knows." >&2
 	fi

@@ -39,6 +39,7 @@ CHOICES: dict[str, list[Any]] = TEXT_CHOICES | {
     "pad_multiple": [1, 2, 7, 32, 50],
     "layout": ["chw", "hwc"],
     "dtype": ["float32", "float16", "uint8"],
+    "decoder": ["opencv", "pillow"],
     "auto_orient": [True, False],
     "background": ["none", "ffffff", "000000", "12c4e9"],
     "resize_mask": [True, True, False],
@@ -72,7 +73,9 @@ def some_of(rng: Random, choices: dict[str, list[Any]]) -> Options:
 
 
 def upright_size(picture: Picture, options: Options) -> Size:
-    turned = picture.orientation >= 5 and options.get("auto_orient", options.get("profile") != "voc")
+    profile = options.get("profile")
+    decoder = "pillow" if profile in ("lavt", "caris", "rela", "voc") else "opencv"
+    turned = picture.orientation_for({"auto_orient": profile != "voc", "decoder": decoder} | options) >= 5
     return picture.stored_size[::-1] if turned else picture.stored_size
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import torch
 from cases import Case, Options, Sample
-from inputs import Array, Picture, Plane, Size
+from inputs import Array, Picture, Plane, Size, library_rgb
 from PIL import Image, ImageOps
 from server import ROOT
 from tokenizers import BertWordPieceTokenizer
@@ -44,23 +44,17 @@ def require(condition: object, code: str) -> None:
         raise Refusal(code)
 
 
-def clips_to_white(picture: Picture, options: Options) -> bool:
-    """Pillow does so to 16-bit grey. refprep keeps the high byte, as OpenCV does, and says that it is not exact."""
-    return options.get("decoder") == "pillow" and Image.open(io.BytesIO(picture.file)).mode.startswith("I;16")
-
-
-def upright_rgb(picture: Picture, options: Options) -> Array:
-    file = picture.file if options["auto_orient"] else picture.untagged
+def upright_rgb(picture: Picture, options: Options) -> tuple[Array, bool]:
+    """The pixels, and whether they are exactly a decoder's."""
+    if picture.pixels is not None:
+        return picture.pixels, False
+    file = picture.file if picture.orientation_for(options) > 1 else picture.untagged
     image = Image.open(io.BytesIO(file))
     if options["background"] != "none" and image.has_transparency_data:
         rgba = np.array(ImageOps.exif_transpose(image).convert("RGBA"), float)
         cover, behind = rgba[..., 3:] / 255, np.array(list(bytes.fromhex(options["background"])))
-        return np.asarray(np.rint(rgba[..., :3] * cover + behind * (1 - cover)), np.uint8)
-    if options.get("decoder") == "pillow" and not clips_to_white(picture, options):
-        return np.array(ImageOps.exif_transpose(image).convert("RGB"))
-    bgr = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
-    assert bgr is not None
-    return bgr[..., ::-1].copy()
+        return np.asarray(np.rint(rgba[..., :3] * cover + behind * (1 - cover)), np.uint8), True
+    return library_rgb(file, options.get("decoder", "opencv"))
 
 
 class Geometry:
@@ -123,7 +117,7 @@ def normalised(rgb: Array, options: Options) -> Array:
 
 
 def transform(sample: Sample, options: Options) -> tuple[Tensors, Meta]:
-    rgb = upright_rgb(sample.picture, options)
+    rgb, exact = upright_rgb(sample.picture, options)
     geometry = Geometry((rgb.shape[1], rgb.shape[0]), options)
     resized = geometry.resize(rgb)
     pixels = geometry.place(normalised(resized, options))
@@ -141,8 +135,8 @@ def transform(sample: Sample, options: Options) -> tuple[Tensors, Meta]:
         tensors["boxes"] = geometry.boxes(sample.boxes)
     return tensors, {
         "format": sample.picture.format,
-        "orientation": sample.picture.orientation if options["auto_orient"] else 1,
-        "exact": not clips_to_white(sample.picture, options),
+        "orientation": sample.picture.orientation_for(options),
+        "exact": exact,
         "flip": options.get("flip", False),
         "ori_shape": list(rgb.shape),
         "img_shape": list(resized.shape),

@@ -7,8 +7,8 @@ import (
 	"github.com/refprep/refprep/internal/pool"
 )
 
-// bmpRows gives a BMP's rows from the top, wherever they are stored.
-type bmpRows struct {
+// storedRows gives a BMP's rows from the top, wherever they are stored.
+type storedRows struct {
 	pixels            []byte
 	stride, height, y int
 	topDown           bool
@@ -17,13 +17,13 @@ type bmpRows struct {
 	owned             []byte // From the pool.
 }
 
-func (r *bmpRows) Next() ([]byte, error) {
+func (r *storedRows) Next() ([]byte, error) {
 	y := r.y
 	r.y++
 	if !r.topDown {
 		y = r.height - 1 - y
 	}
-	stored := r.pixels[y*r.stride:][:r.stride]
+	stored := r.pixels[y*r.stride : min((y+1)*r.stride, len(r.pixels))]
 	if r.expand == nil {
 		return stored, nil
 	}
@@ -31,88 +31,87 @@ func (r *bmpRows) Next() ([]byte, error) {
 	return r.row, nil
 }
 
-func (r *bmpRows) Close() {
+func (r *storedRows) Close() {
 	pool.Put(r.owned)
 	r.owned, r.pixels = nil, nil
 }
 
-// Escapes in run-length data.
-const (
-	rleEndOfRow = iota
-	rleEndOfImage
-	rleJump
-)
-
-// expandRLE returns one index a pixel, in stored order, in a buffer from the pool. Skipped pixels have index 0.
-func (f *bmpFile) expandRLE(ctx context.Context) ([]byte, error) {
-	indexes := pool.Get(f.width * f.height)
-	clear(indexes)
-	if err := f.drawRuns(ctx, indexes); err != nil {
-		pool.Put(indexes)
-		return nil, err
+// start returns the stored rows, or the indexes that runs draw. Each passes through expand unless that is nil.
+func (f *file) start(ctx context.Context, expand codec.ConvertRow, forMask bool) (*storedRows, error) {
+	r := &storedRows{pixels: f.pixels, stride: f.stride(), height: f.height, topDown: f.topDown}
+	if f.compressed() {
+		indexes, err := f.expandRLE(ctx, forMask)
+		if err != nil {
+			return nil, err
+		}
+		r.pixels, r.stride, r.owned = indexes, f.width, indexes
+		return r, nil
 	}
-	return indexes, nil
+	padding := 0
+	if f.decoder == codec.Pillow { // It does not miss that of the last row.
+		padding = r.stride - codec.CeilDiv(f.width*f.depth, 8)
+	}
+	if (len(f.pixels)+padding)/r.stride < f.height {
+		return nil, codec.CutShort(codec.BMP)
+	}
+	if expand != nil {
+		layout := f.layout()
+		r.expand, r.row = expand, make([]byte, layout.RowBytes())
+	}
+	return r, nil
 }
 
-func (f *bmpFile) drawRuns(ctx context.Context, dst []byte) error {
-	src := f.pixels
-	at, rowEnd := 0, f.width
-	wrapped := false // OpenCV starts a new row when an 8-bit run fills one, and then ignores the row's end mark.
-	for rowEnd <= len(dst) {
-		if len(src) < 2 {
-			return codec.CutShort(codec.BMP)
-		}
-		count, value := int(src[0]), src[1]
-		src = src[2:]
-		afterWrap := wrapped
-		wrapped = false
-		switch {
-		case count > 0:
-			if at+count > rowEnd {
-				return codec.Corrupt(codec.BMP, "a run passes the end of its row")
-			}
-			pair := [2]byte{value, value}
-			if f.depth == 4 {
-				pair = [2]byte{value >> 4, value & 15}
-			}
-			codec.RepeatPair(dst[at:at+count], pair)
-			if at += count; at == rowEnd && f.depth == 8 {
-				rowEnd, wrapped = rowEnd+f.width, true
-			}
-		case value == rleEndOfRow:
-			if !afterWrap {
-				at, rowEnd = rowEnd, rowEnd+f.width
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-		case value == rleEndOfImage:
-			return nil
-		case value == rleJump:
-			if len(src) < 2 {
-				return codec.CutShort(codec.BMP)
-			}
-			if f.depth == 4 && src[1] != 0 {
-				return codec.Unsupported(codec.BMP, "4-bit runs that skip rows, which OpenCV misreads,")
-			}
-			at += int(src[0]) + int(src[1])*f.width
-			src, rowEnd = src[2:], (at/f.width+1)*f.width
-		default:
-			count = int(value)
-			size := codec.CeilDiv(count*f.depth, 16) * 2
-			if len(src) < size {
-				return codec.CutShort(codec.BMP)
-			}
-			if at+count > rowEnd {
-				return codec.Corrupt(codec.BMP, "a run passes the end of its row")
-			}
-			if f.depth == 8 {
-				copy(dst[at:at+count], src)
-			} else {
-				codec.Unpack(dst[at:at+count], src, 4, 1)
-			}
-			at, src = at+count, src[size:]
-		}
+// expander returns what turns a stored row into a row of the layout, or nil if it is one.
+func (f *file) expander() codec.ConvertRow {
+	switch layout := f.layout(); {
+	case f.depth == 8:
+		return nil
+	case layout.Channels == 4:
+		return f.fields.scaler(4)
+	case f.depth > 8:
+		return f.converter(codec.Pillow)
+	case layout.Palette == nil:
+		return func(dst, src []byte) { codec.Unpack(dst, src, 1, 255) }
 	}
-	return nil
+	return func(dst, src []byte) { codec.Unpack(dst, src, f.depth, 1) }
+}
+
+// converter returns what turns a stored row of over 8 bits a pixel into RGB.
+func (f *file) converter(decoder codec.Decoder) codec.ConvertRow {
+	fields := f.fields
+	if f.depth == 16 {
+		return fields.widener(decoder)
+	}
+	if decoder == codec.OpenCV && f.headerSize < maskHeaderBytes {
+		fields = fields888 // OpenCV ignores masks that lie outside the header.
+	}
+	if pick := fields.picker(f.depth / 8); pick != nil {
+		return pick
+	}
+	return fields.scaler(3)
+}
+
+func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
+	src, err := f.start(ctx, f.expander(), true)
+	if err != nil {
+		return nil, err
+	}
+	return codec.Collect(ctx, f.layout(), src)
+}
+
+func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
+	layout := f.layout()
+	direct := f.depth > 8 && (options.Background == nil || layout.Channels == 3)
+	var expand codec.ConvertRow
+	if !direct {
+		expand = f.expander()
+	}
+	src, err := f.start(ctx, expand, false)
+	if err != nil {
+		return nil, err
+	}
+	if direct {
+		return codec.ConvertRows(ctx, src, f.width, f.converter(f.decoder), f.fields.transparencyTest()), nil
+	}
+	return codec.NewRGBRows(ctx, layout, src, options.Background), nil
 }

@@ -21,6 +21,6 @@ func JPEGInksOpenCV(dst, src []byte) {
 	for ; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
 		white := binary.LittleEndian.Uint32(src)
 		k := white >> 24
-		PutOne(dst, k*greyToRGB-fromLanes(lanes(^white)*uint64(k)>>8))
+		PutOne(dst, k*0x010101-fromLanes(lanes(^white)*uint64(k)>>8))
 	}
 }

@@ -11,18 +11,12 @@ type ConvertRow func(dst, src []byte)
 // ConverterMemory bounds what converterFor allocates.
 func ConverterMemory(width int) int64 { return 4<<10 + 4*int64(width) }
 
+// ConverterFor returns what turns a row of layout into RGB. Of a 16-bit sample it keeps the high byte.
 func ConverterFor(layout Raster, background *[3]uint8) ConvertRow {
 	if layout.Palette != nil {
 		return TableOf(layout.Palette, background).LookUp
 	}
-	convert := converter8(layout.Channels, background)
-	if layout.Depth == 16 {
-		narrow, convert8 := make([]byte, layout.Width*layout.Channels), convert
-		convert = func(dst, src []byte) {
-			highBytes(narrow, src)
-			convert8(dst, narrow)
-		}
-	}
+	convert := samplesConverter(layout, background)
 	if layout.Key == nil || background == nil {
 		return convert
 	}
@@ -36,29 +30,25 @@ func ConverterFor(layout Raster, background *[3]uint8) ConvertRow {
 	}
 }
 
-func converter8(channels int, background *[3]uint8) ConvertRow {
-	switch {
-	case channels == 3:
-		return func(dst, src []byte) { copy(dst, src) }
-	case channels == 1:
-		return spreadGrey
-	case background != nil:
+func samplesConverter(layout Raster, background *[3]uint8) ConvertRow {
+	channels, pixelBytes := layout.Channels, layout.PixelBytes()
+	switch laidOver := background != nil && channels%2 == 0; {
+	case laidOver && layout.Depth == 16:
+		narrow := make([]byte, layout.Width*channels)
+		return func(dst, src []byte) {
+			for i := range narrow {
+				narrow[i] = src[2*i]
+			}
+			layOver(dst, narrow, channels, *background)
+		}
+	case laidOver:
 		return func(dst, src []byte) { layOver(dst, src, channels, *background) }
-	case channels == 2:
-		return dropGreyAlpha
+	case channels < 3:
+		return Pick(pixelBytes, 0, 0, 0)
+	case pixelBytes == 3:
+		return func(dst, src []byte) { copy(dst, src) }
 	}
-	return dropAlpha
-}
-
-func highBytes(dst, src []byte) {
-	for ; len(dst) >= 4 && len(src) >= 8; dst, src = dst[4:], src[8:] {
-		v := binary.LittleEndian.Uint64(src) & 0x00ff00ff00ff00ff
-		v = (v | v>>8) & 0x0000ffff0000ffff
-		binary.LittleEndian.PutUint32(dst, uint32(v|v>>16))
-	}
-	for i := range dst {
-		dst[i] = src[2*i]
-	}
+	return Pick(pixelBytes, 0, pixelBytes/channels, 2*pixelBytes/channels)
 }
 
 // PutFour writes four pixels, each R | G<<8 | B<<16 with anything above. It also overwrites the byte after them.
@@ -69,34 +59,8 @@ func PutFour(dst *[13]byte, a, b, c, d uint32) {
 	binary.LittleEndian.PutUint32(dst[9:], d)
 }
 
+// PutOne writes one such pixel, and nothing after it.
 func PutOne(dst []byte, rgb uint32) { dst[2], dst[1], dst[0] = byte(rgb>>16), byte(rgb>>8), byte(rgb) }
-
-// greyToRGB fills the unused byte too: the compiler splits a store whose top byte it knows.
-const greyToRGB = 0x01010101
-
-func spreadGrey(dst, src []byte) {
-	for ; len(dst) > 12 && len(src) > 4; dst, src = dst[12:], src[4:] {
-		PutFour((*[13]byte)(dst), uint32(src[0])*greyToRGB, uint32(src[1])*greyToRGB, uint32(src[2])*greyToRGB, uint32(src[3])*greyToRGB)
-	}
-	for ; len(dst) >= 3; dst, src = dst[3:], src[1:] {
-		PutOne(dst, uint32(src[0])*greyToRGB)
-	}
-}
-
-func dropGreyAlpha(dst, src []byte) {
-	for ; len(dst) >= 3; dst, src = dst[3:], src[2:] {
-		PutOne(dst, uint32(src[0])*greyToRGB)
-	}
-}
-
-func dropAlpha(dst, src []byte) {
-	for le := binary.LittleEndian; len(dst) > 12 && len(src) > 16; dst, src = dst[12:], src[16:] {
-		PutFour((*[13]byte)(dst), le.Uint32(src), le.Uint32(src[4:]), le.Uint32(src[8:]), le.Uint32(src[12:]))
-	}
-	for ; len(dst) >= 3; dst, src = dst[3:], src[4:] {
-		PutOne(dst, binary.LittleEndian.Uint32(src))
-	}
-}
 
 // lanes spreads R | G<<8 | B<<16 over 16 bits each, so that one multiplication serves all three.
 func lanes(rgb uint32) uint64 { return uint64(rgb&0xff00)<<24 | uint64(rgb&0xff00ff) }
@@ -130,6 +94,7 @@ func layOver(dst, src []byte, channels int, background [3]uint8) {
 // ColourTable maps an index to R | G<<8 | B<<16.
 type ColourTable [256]uint32
 
+// TableOf returns the colours of a palette, laid over background unless that is nil.
 func TableOf(palette []color.NRGBA, background *[3]uint8) *ColourTable {
 	table := new(ColourTable)
 	for i, c := range palette {
@@ -143,8 +108,10 @@ func TableOf(palette []color.NRGBA, background *[3]uint8) *ColourTable {
 	return table
 }
 
+// PackRGB returns a colour as a ColourTable holds it.
 func PackRGB(c color.NRGBA) uint32 { return uint32(c.R) | uint32(c.G)<<8 | uint32(c.B)<<16 }
 
+// LookUp is the ConvertRow for indexes.
 func (t *ColourTable) LookUp(dst, src []byte) {
 	for ; len(dst) > 12 && len(src) > 4; dst, src = dst[12:], src[4:] {
 		PutFour((*[13]byte)(dst), t[src[0]], t[src[1]], t[src[2]], t[src[3]])

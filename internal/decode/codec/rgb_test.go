@@ -1,6 +1,9 @@
 package codec
 
-import "testing"
+import (
+	"bytes"
+	"testing"
+)
 
 func TestLayOverFollowsItsFormula(t *testing.T) {
 	background := [3]uint8{255, 0, 131}
@@ -10,6 +13,25 @@ func TestLayOverFollowsItsFormula(t *testing.T) {
 		for c, a := 0, int(pixel[3]); c < 3; c++ {
 			if want := (int(pixel[c])*a + int(background[c])*(255-a) + 127) / 255; int(got[c]) != want {
 				t.Fatalf("%v gave %v, want %d in channel %d", pixel, got, want, c)
+			}
+		}
+	}
+}
+
+func TestPickAtEveryWidth(t *testing.T) {
+	src := make([]byte, 8*40)
+	for i := range src {
+		src[i] = byte(i)
+	}
+	for _, pixelBytes := range []int{1, 2, 3, 4, 6, 8} {
+		red, green := pixelBytes-1, pixelBytes/2
+		for width := range 40 {
+			got, want := make([]byte, 3*width+16), make([]byte, 3*width+16)
+			for x := range width {
+				copy(want[3*x:], []byte{src[x*pixelBytes+red], src[x*pixelBytes+green], src[x*pixelBytes]})
+			}
+			if Pick(pixelBytes, red, green, 0)(got[:3*width], src[:pixelBytes*width]); !bytes.Equal(got, want) {
+				t.Fatalf("%d pixels of %d bytes gave %v", width, pixelBytes, got)
 			}
 		}
 	}

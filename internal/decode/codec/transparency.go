@@ -33,8 +33,8 @@ func TransparencyTest(layout Raster) RowTest {
 		for at := pixelBytes - pixelBytes/layout.Channels; at < len(pattern); at += pixelBytes {
 			pattern[at] = 0xff
 		}
-		alpha := binary.LittleEndian.Uint64(pattern[:])
-		return func(row []byte) bool { return commonBits(row[:size])&alpha != alpha }
+		lacksAlpha := LacksBits(binary.LittleEndian.Uint64(pattern[:]))
+		return func(row []byte) bool { return lacksAlpha(row[:size]) }
 	}
 	return nil
 }
@@ -49,14 +49,17 @@ func hasPixel(row, pixel []byte) bool {
 	}
 }
 
-// commonBits returns the bits that are set in every eight bytes of row.
-func commonBits(row []byte) uint64 {
-	le, common := binary.LittleEndian, ^uint64(0)
-	for ; len(row) >= 32; row = row[32:] {
-		common &= le.Uint64(row) & le.Uint64(row[8:]) & le.Uint64(row[16:]) & le.Uint64(row[24:])
+// LacksBits returns what reports whether any eight bytes of a row, read as little-endian, lack one of these bits.
+func LacksBits(wanted uint64) RowTest {
+	return func(row []byte) bool {
+		le, common := binary.LittleEndian, wanted
+		for ; len(row) >= 64; row = row[64:] {
+			common &= le.Uint64(row) & le.Uint64(row[8:]) & le.Uint64(row[16:]) & le.Uint64(row[24:]) &
+				(le.Uint64(row[32:]) & le.Uint64(row[40:]) & le.Uint64(row[48:]) & le.Uint64(row[56:]))
+		}
+		for i, b := range row {
+			common &^= uint64(^b) << (8 * (i % 8))
+		}
+		return common != wanted
 	}
-	for i, b := range row {
-		common &^= uint64(^b) << (8 * (i % 8))
-	}
-	return common
 }

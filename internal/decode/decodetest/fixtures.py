@@ -1,6 +1,8 @@
 """Writes a format's fixtures, and what OpenCV and Pillow read from them: `python fixtures.py FORMAT...`.
 
 FORMAT/testdata/FORMAT_fixtures.py makes the files, in files(), and may bring an expectation() of its own.
+Its odd_file(rng), if it has one, makes a file with random quirks of real writers. A few become fixtures, and
+`make differential` tries many more.
 Some need libjpeg-turbo's cjpeg, libtiff's tiffcp, or libheif with an HEVC encoder.
 """
 
@@ -15,8 +17,10 @@ import struct
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import cv2
@@ -29,6 +33,7 @@ Files = Iterator[tuple[str, bytes]]
 Expectation = dict[str, str | bool]
 
 BACKGROUND = (255, 128, 16)
+ODD_FILES = 24
 # A name that starts with one of these must be refused with that code.
 REFUSALS = {"corrupt-": "corrupt_image", "unsupported-": "unsupported_format"}
 
@@ -59,6 +64,32 @@ def save(image: Array | Image.Image, kind: str, **options: Any) -> bytes:
 def exif(orientation: int, order: str = "<") -> bytes:
     header = (b"II" if order == "<" else b"MM") + struct.pack(order + "HI", 42, 8)
     return b"Exif\0\0" + header + struct.pack(order + "HHHIHHI", 1, 0x112, 3, 1, orientation, 0, 0)
+
+
+def odd_exif(rng: Random) -> bytes:
+    """EXIF without its prefix: with or without an orientation, of any integer type, and perhaps after a broken field."""
+    order = rng.choice("<>")
+    fields = [(0x10F, 2, 4, b"abc"), (0x10F, 2, 9, b"\0\1\1\0"), (0x100, 4, 9, b"\0\1\1\0"), (0x101, 99, 1, b"")]
+    fields = rng.choices(fields, [6, 1, 1, 1], k=rng.randrange(2))
+    for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
+        kind, code = rng.choice([(3, "H"), (3, "H"), (3, "H"), (4, "I"), (8, "h"), (1, "B")])
+        fields.append((0x112, kind, 1, struct.pack(order + code, rng.randrange(10))))
+    entries = b"".join(struct.pack(order + "HHI4s", *field) for field in fields)
+    return exif(1, order)[6:14] + struct.pack(order + "H", len(fields)) + entries + bytes(rng.choice([0, 4, 4]))
+
+
+def odd_xmp(rng: Random) -> bytes:
+    form = rng.choice(
+        ['<rdf:Description tiff:Orientation="%d"/>', "<tiff:Orientation>%d</tiff:Orientation>", "<a>%d</a>"]
+    )
+    return (form % rng.randrange(10)).encode()
+
+
+def odd_samples(rng: Random, width: int, height: int, channels: int, levels: int = 256) -> Array:
+    """Noise with flat stretches, and many samples at the ends of the range."""
+    numbers = np.random.default_rng(rng.getrandbits(32))
+    samples = np.clip(numbers.integers(-levels // 4, levels * 5 // 4 + 1, (height, width, channels)), 0, levels - 1)
+    return np.asarray(samples[:, np.arange(width) // rng.choice([1, 1, 3, 20])], np.uint8 if levels <= 256 else ">u2")
 
 
 def run(tool: str, options: str, data: bytes) -> bytes:
@@ -124,11 +155,12 @@ def expectation(name: str, data: bytes) -> Expectation:
     if name.startswith(("pillow-only-", "opencv-only-")):
         values["refusal"] = "any"
     if not name.startswith("pillow-only-"):
-        values["rgb"] = opencv_digest(whole)
+        with contextlib.suppress(ValueError) if name.startswith("odd-") else contextlib.nullcontext():
+            values["rgb"] = opencv_digest(whole)
     with contextlib.suppress(OSError, ValueError, SyntaxError):  # Pillow reads fewer kinds.
         if not name.startswith("opencv-only-"):
             values["pillow"] = pillow_digest(whole)
-            if "orientation" not in name:
+            if "orientation" not in name and not name.startswith("odd-"):
                 values |= pillow_values(whole)
     if "stray" in name:
         values["strayBytes"] = True
@@ -139,6 +171,8 @@ def write(kind: str) -> None:
     testdata = Path(__file__).parent.parent / kind / "testdata"
     maker = runpy.run_path(str(testdata / f"{kind}_fixtures.py"))
     files = dict(maker["files"]())
+    if "odd_file" in maker:
+        files |= {f"odd-{seed}.{kind}": maker["odd_file"](Random(seed)) for seed in range(ODD_FILES)}
     expected = {name: maker.get("expectation", expectation)(name, data) for name, data in sorted(files.items())}
     shutil.rmtree(testdata / "files", ignore_errors=True)
     (testdata / "files").mkdir()
@@ -149,5 +183,6 @@ def write(kind: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # Pillow remarks on every quirk.
     for argument in sys.argv[1:]:
         write(argument)

@@ -9,14 +9,6 @@ import (
 	"github.com/refprep/refprep/internal/decode/codec"
 )
 
-// lzwDialect is how codes are packed.
-type lzwDialect int
-
-const (
-	lzwGIF  lzwDialect = iota // Low bit first.
-	lzwTIFF                   // High bit first, and codes widen one entry early.
-)
-
 const (
 	lzwMaxWidth = 12
 	lzwCodes    = 1 << lzwMaxWidth
@@ -45,29 +37,30 @@ type lzwDecoder struct {
 	out  int
 }
 
-// expandLZW fills dst, and reports whether src holds further pixels.
-func expandLZW(ctx context.Context, dst, src []byte, literalBits uint, dialect lzwDialect) (surplus bool, err error) {
+// expandLZW fills dst, and reports whether src holds further pixels. The bits that fill its last byte may look like some.
+func expandLZW(ctx context.Context, dst, src []byte, literalBits uint) (surplus bool, err error) {
 	var d lzwDecoder
 	var buffer [lzwBatch]uint16
 	clearCode := uint(1) << literalBits
 	for i := range clearCode {
-		d.table[i] = lzwString{head: uint64(i), length: 1}
+		d.table[i] = lzwString{head: uint64(byte(i)), length: 1}
 	}
 	for d.last = clearCode + 1; ; {
 		// Take codes of one width at a time, which keeps both inner loops short.
-		width, count := uint(bits.Len(d.last+uint(dialect))), uint(len(buffer))
+		width, count := uint(bits.Len(d.last)), uint(len(buffer))
 		if width >= lzwMaxWidth {
 			width = lzwMaxWidth
 		} else {
-			count = min(count, 1<<width-d.last-uint(dialect))
+			count = min(count, 1<<width-d.last)
 		}
 		codes := buffer[:min(count, (8*uint(len(src))-d.bit)/width)]
-		readCodes(codes, src, d.bit, width, dialect)
+		readCodes(codes, src, d.bit, width)
 		used := d.write(dst, codes, clearCode)
 		d.bit += uint(used) * width
+		moreBytes := codec.CeilDiv(int(d.bit+width), 8) < len(src)
 		switch {
 		case d.out > len(dst):
-			return true, nil
+			return moreBytes, nil
 		case ctx.Err() != nil:
 			return false, ctx.Err()
 		case len(codes) > 0 && used == len(codes):
@@ -76,12 +69,12 @@ func expandLZW(ctx context.Context, dst, src []byte, literalBits uint, dialect l
 		case uint(codes[used]) == clearCode:
 			d.last, d.bit = clearCode+1, d.bit+width
 		default:
-			return d.out == len(dst), onlyIf(d.out < len(dst), errBadCode)
+			return moreBytes, onlyIf(d.out < len(dst), errBadCode)
 		}
 	}
 }
 
-func readCodes(codes []uint16, src []byte, bit, width uint, dialect lzwDialect) {
+func readCodes(codes []uint16, src []byte, bit, width uint) {
 	if src = src[bit/8:]; len(src) < 2*len(codes)+4 {
 		var padded [2*lzwBatch + 4]byte
 		copy(padded[:], src)
@@ -89,15 +82,8 @@ func readCodes(codes []uint16, src []byte, bit, width uint, dialect lzwDialect) 
 	}
 	bit %= 8
 	mask := uint32(1)<<width - 1
-	if dialect == lzwGIF {
-		for i := range codes {
-			codes[i] = uint16(binary.LittleEndian.Uint32(src[bit/8:bit/8+4]) >> (bit % 8) & mask)
-			bit += width
-		}
-		return
-	}
 	for i := range codes {
-		codes[i] = uint16(binary.BigEndian.Uint32(src[bit/8:bit/8+4]) >> ((32 - width - bit%8) % 32) & mask)
+		codes[i] = uint16(binary.LittleEndian.Uint32(src[bit/8:bit/8+4]) >> (bit % 8) & mask)
 		bit += width
 	}
 }

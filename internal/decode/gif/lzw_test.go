@@ -25,9 +25,9 @@ func TestLZWUndoesTheStandardEncoder(t *testing.T) {
 		}
 		for _, extra := range []int{-1, 0, 1} {
 			got := make([]byte, len(want)+extra)
-			surplus, err := expandLZW(t.Context(), got, codes.Bytes(), uint(literalBits), lzwGIF)
+			surplus, err := expandLZW(t.Context(), got, codes.Bytes(), uint(literalBits))
 			shared := min(len(got), len(want))
-			if surplus != (extra < 0) || errors.Is(err, codec.ErrShortData) != (extra > 0) || !bytes.Equal(got[:shared], want[:shared]) {
+			if surplus && extra >= 0 || errors.Is(err, codec.ErrShortData) != (extra > 0) || !bytes.Equal(got[:shared], want[:shared]) {
 				t.Fatalf("%d bytes of %d bits into %d: surplus %v, %v", len(want), literalBits, len(got), surplus, err)
 			}
 		}

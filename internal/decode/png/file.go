@@ -1,52 +1,71 @@
-// Package png reads a PNG file row by row, with the samples that OpenCV gets from libpng.
+// Package png reads a PNG row by row. It knows nothing of the other formats.
 package png
 
 import (
-	"image/color"
+	"context"
 
+	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/fault"
 )
 
-// File is a PNG whose pixels have not been read yet.
-type File struct {
-	Width, Height int
-	// Depth is the bits of a sample as stored: 1, 2, 4, 8 or 16.
-	Depth int
-	// Channels is 1 for grey or an index, 2 for grey and alpha, 3 for RGB and 4 for RGBA.
-	Channels int
-	// Palette is nil unless the file is indexed. Opaque black pads it to cover every index.
-	Palette []color.NRGBA
-	// Key is the transparent pixel of a grey or RGB file, as Next gives it, or nil.
-	Key []byte
-	// EXIF starts at its TIFF header, or is nil.
-	EXIF []byte
+// Open reads the chunks of a PNG up to IEND, but not its pixels.
+func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image, error) {
+	p, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{shown: &p.still, still: &p.still}
+	header := codec.Header{Format: codec.PNG, Width: p.still.Width, Height: p.still.Height, Orientation: codec.Upright, Exact: true, Lossless: true}
+	switch {
+	case options.Decoder == codec.Pillow:
+		header.Orientation = p.metadata.pillowOrientation(ctx)
+		header.Exact = p.colourType != grey || p.still.Depth < 16 // Pillow clips 16-bit grey to white.
+		err = ctx.Err()
+		if p.animation.isStill && p.animation.partial {
+			err = errPartialFrame
+		}
+	case p.animation.frames > 1: // OpenCV ignores an animation's EXIF.
+		f.shown, err = p.animation.firstFrame(p.still)
+	default:
+		header.Orientation = codec.Orientation(codec.OpenCV, nil, p.metadata.firstEXIF)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return codec.NewImage(header, f)
+}
 
+// file has two pictures, which differ only where OpenCV reads an animation. Pillow always reads the still one.
+type file struct{ shown, still *picture }
+
+func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
+	return codec.NewRGBRows(ctx, f.shown.Raster, f.shown.rows(ctx), options.Background), nil
+}
+
+func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
+	return codec.Collect(ctx, f.still.Raster, f.still.rows(ctx))
+}
+
+func (f *file) Memory() int64 { return f.still.memory() + codec.ConverterMemory(f.still.Width) }
+
+func (f *file) RasterPixelBytes() int { return f.still.PixelBytes() }
+
+// picture is one zlib stream of rows. Its Raster has their layout, and no pixels.
+type picture struct {
+	codec.Raster
 	interlaced bool
 	pixels     dataRun
-	still      *File // Set for an animation only.
+	// adjust, if not nil, changes each row of samples in place.
+	adjust func(row []byte)
 }
 
-// Still returns the image that Pillow reads, which is f itself unless the file is animated.
-//
-// Parse reads an animation as OpenCV does: it takes the first frame, even if the file has a separate
-// still image, ignores EXIF, and rounds 16-bit samples to 8 bits, which it gives in both bytes.
-func (f *File) Still() *File {
-	if f.still != nil {
-		return f.still
-	}
-	return f
-}
-
-// sampleScale is the factor that turns a stored sample of up to 8 bits into what Next gives.
-func (f *File) sampleScale() byte {
+// sampleScale is the factor that turns a stored sample of up to 8 bits into the layout's.
+func (f *picture) sampleScale() byte {
 	if f.Palette != nil {
 		return 1
 	}
 	return 255 / (1<<f.Depth - 1)
 }
-
-// pixelBytes is the size of a pixel as Next gives it, and the distance at which filters look back.
-func (f *File) pixelBytes() int { return f.Channels * ((f.Depth + 7) / 8) }
 
 func corrupt(format string, args ...any) error {
 	return fault.New(fault.CorruptImage, "the PNG "+format+"; send a complete, undamaged file", args...)

@@ -5,65 +5,24 @@ import (
 	"compress/zlib"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"hash/crc32"
 	"image/color"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"testing"
+
+	"github.com/refprep/refprep/internal/decode/codec"
 )
 
-// pythonCase is a file with digests of OpenCV's RGB and Pillow's RGBA. OpenCV's is empty if it refuses.
-type pythonCase struct {
-	Name, OpenCV, Pillow string
-	File                 []byte
-}
-
-func pythonCases(tb testing.TB) (cases []pythonCase) {
-	tb.Helper()
-	lines, err := os.ReadFile("testdata/cases.jsonl")
+func decode(ctx context.Context, data []byte) (*codec.Raster, error) {
+	im, err := Open(ctx, data, codec.Options{})
 	if err != nil {
-		tb.Fatal(err)
+		return nil, err
 	}
-	for line := range bytes.Lines(lines) {
-		var c pythonCase
-		if err := json.Unmarshal(line, &c); err != nil {
-			tb.Fatal(err)
-		}
-		cases = append(cases, c)
-	}
-	return cases
+	return im.Raster(ctx)
 }
 
-// routes are the values of Reader.maxAtOnce that choose each inflater.
-var routes = map[string]int{"at once": maxAtOnce, "streamed": 0}
-
-func readRows(ctx context.Context, f *File, route int) (samples []byte, err error) {
-	r := f.Rows(ctx)
-	defer r.Close()
-	r.maxAtOnce = route
-	for range f.Height {
-		row, err := r.Next()
-		if err != nil {
-			return nil, err
-		}
-		samples = append(samples, row...)
-	}
-	return samples, nil
-}
-
-func decode(ctx context.Context, data []byte, route int) (*File, []byte, error) {
-	f, err := Parse(data)
-	if err != nil {
-		return nil, nil, err
-	}
-	samples, err := readRows(ctx, f, route)
-	return f, samples, err
-}
-
-func colours(f *File, samples []byte) (all []color.NRGBA64) {
-	for pixel := range slices.Chunk(samples, f.pixelBytes()) {
+func colours(f *codec.Raster) (all []color.NRGBA64) {
+	for pixel := range slices.Chunk(f.Pix, f.PixelBytes()) {
 		var v []uint16
 		for sample := range slices.Chunk(pixel, len(pixel)/f.Channels) {
 			v = append(v, uint16(sample[0])<<8|uint16(sample[len(sample)-1]))
@@ -126,7 +85,7 @@ func (h header) file(chunks ...[]byte) []byte {
 
 // storedRows returns the filtered rows of every pass, each made by row from its size without the filter.
 func (h header) storedRows(row func(size int) []byte) (stored []byte) {
-	f := File{Width: h.width, Height: h.height, Depth: h.depth, Channels: colourTypes[h.colourType].channels}
+	f := picture{Raster: codec.Raster{Width: h.width, Height: h.height, Depth: h.depth, Channels: colourTypes[h.colourType].channels}}
 	f.interlaced = h.interlace == 1
 	for _, p := range f.passes() {
 		for range p.height {

@@ -34,30 +34,30 @@ var colourTypes = map[byte]struct {
 
 // parser gathers what the chunks say.
 type parser struct {
-	file         File
+	still        picture
 	colourType   byte
 	transparency []byte
 	animation    animation
+	metadata     metadata
 }
 
-// Parse reads the chunks of a file up to IEND, but not its pixels. The File refers to data.
-// A wrong CRC is an error unless its chunk has no bearing on the image.
-func Parse(data []byte) (*File, error) {
+// parse takes a wrong CRC for an error unless its chunk has no bearing on the pixels.
+func parse(data []byte) (*parser, error) {
 	rest, ok := bytes.CutPrefix(data, []byte(signature))
 	if !ok {
 		return nil, corrupt("has no signature")
 	}
-	var p parser
+	p := new(parser)
 	for {
 		c, after, err := cutChunk(rest)
 		switch {
 		case err != nil:
-		case p.file.Width == 0:
+		case p.still.Width == 0:
 			err = p.readHeader(c)
 		case c.is("IEND"):
-			return p.finish()
-		case c.is("IDAT") && !p.file.pixels.found():
-			p.file.pixels, after, err = cutRun(rest)
+			return p, p.finish()
+		case c.is("IDAT") && !p.still.pixels.found():
+			p.still.pixels, after, err = cutRun(rest)
 		case c.is("fdAT") && p.animation.awaitsPixels():
 			p.animation.pixels, after, err = cutRun(rest)
 		default:
@@ -74,7 +74,7 @@ func (p *parser) readHeader(c chunk) error {
 	if c.is("CgBI") {
 		return fault.New(fault.UnsupportedFormat, "the PNG is Apple's CgBI variant; export it as a standard PNG")
 	}
-	f, body := &p.file, c.body()
+	f, body := &p.still, c.body()
 	if !c.is("IHDR") || len(body) != 13 {
 		return corrupt("does not start with a header")
 	}
@@ -98,19 +98,21 @@ func (p *parser) readHeader(c chunk) error {
 
 func (p *parser) readOther(c chunk) (err error) {
 	body := c.body()
+	if c.is("fcTL") && p.still.pixels.found() && p.animation.frames > 0 {
+		p.metadata.closed = true
+	}
 	switch {
 	case c.is("PLTE") && p.colourType == indexed:
 		err = p.readPalette(body)
 	case c.is("tRNS"):
 		p.transparency = body
-	case c.is("eXIf") && p.file.EXIF == nil:
-		if bytes.HasPrefix(body, []byte("II*\x00")) || bytes.HasPrefix(body, []byte("MM\x00*")) {
-			p.file.EXIF = body
-		}
-	case c.is("acTL") && !p.file.pixels.found():
+	case c.is("eXIf"), c.is("tEXt"), c.is("zTXt"), c.is("iTXt"):
+		p.metadata.read(c, p.still.pixels.found())
+		return nil
+	case c.is("acTL") && !p.still.pixels.found():
 		err = p.animation.readControl(body)
-	case c.is("fcTL") && p.animation.awaitsFrame():
-		err = p.animation.readFirstFrame(body, &p.file)
+	case c.is("fcTL") && p.animation.awaitsFrame(&p.still):
+		err = p.animation.readFirstFrame(body, &p.still)
 	case c.critical() && !c.is("PLTE") && !c.is("IDAT"):
 		return corrupt("has an unexpected %s chunk", c.kind())
 	default:
@@ -123,7 +125,7 @@ func (p *parser) readOther(c chunk) (err error) {
 }
 
 func (p *parser) readPalette(body []byte) error {
-	f := &p.file
+	f := &p.still
 	if f.Palette != nil || f.pixels.found() || len(body) == 0 || len(body) > 3*256 || len(body)%3 != 0 {
 		return corrupt("has an invalid or misplaced palette")
 	}
@@ -136,7 +138,7 @@ func (p *parser) readPalette(body []byte) error {
 
 // applyTransparency honours the last tRNS wherever it stands, as Pillow does. OpenCV drops alpha.
 func (p *parser) applyTransparency() {
-	f, body := &p.file, p.transparency
+	f, body := &p.still, p.transparency
 	for i := range min(len(body), len(f.Palette)) {
 		f.Palette[i].A = body[i]
 	}
@@ -152,16 +154,13 @@ func (p *parser) applyTransparency() {
 	}
 }
 
-func (p *parser) finish() (*File, error) {
-	if !p.file.pixels.found() {
-		return nil, corrupt("has no pixels")
+func (p *parser) finish() error {
+	if !p.still.pixels.found() {
+		return corrupt("has no pixels")
 	}
-	if p.colourType == indexed && p.file.Palette == nil {
-		return nil, corrupt("lacks its palette")
+	if p.colourType == indexed && p.still.Palette == nil {
+		return corrupt("lacks its palette")
 	}
 	p.applyTransparency()
-	if p.animation.frames > 1 {
-		return p.animation.firstFrame(&p.file)
-	}
-	return &p.file, nil
+	return nil
 }

@@ -19,7 +19,7 @@ type pass struct {
 }
 
 // passes lays out the passes that have pixels.
-func (f *File) passes() []pass {
+func (f *picture) passes() []pass {
 	grids := everyPixel
 	if f.interlaced {
 		grids = adam7

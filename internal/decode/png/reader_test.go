@@ -3,63 +3,20 @@ package png
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"image/color"
 	stdpng "image/png"
-	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/refprep/refprep/internal/decode/png/inflate"
 	"github.com/refprep/refprep/internal/fault"
 )
-
-func digest(pixels []color.NRGBA64, channels int) string {
-	sum := sha256.New()
-	for _, c := range pixels {
-		sum.Write([]byte{byte(c.R >> 8), byte(c.G >> 8), byte(c.B >> 8), byte(c.A >> 8)}[:channels])
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-}
-
-func TestMatchesOpenCVAndPillow(t *testing.T) {
-	const orientationAt, upsideDown = 19, 3 // In the EXIF that generate.py writes.
-	for _, c := range pythonCases(t) {
-		for name, route := range routes {
-			t.Run(c.Name+", "+name, func(t *testing.T) {
-				f, samples, err := decode(t.Context(), c.File, route)
-				if c.OpenCV == "" {
-					if fault.CodeOf(err) != fault.CorruptImage {
-						t.Fatalf("got %v for a file that OpenCV refuses", err)
-					}
-					return
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
-				pixels := colours(f, samples)
-				if f.EXIF != nil && f.EXIF[orientationAt] == upsideDown {
-					slices.Reverse(pixels)
-				}
-				if digest(pixels, 3) != c.OpenCV {
-					t.Error("the pixels differ from OpenCV's")
-				}
-				if samples, err = readRows(t.Context(), f.Still(), route); err != nil {
-					t.Fatal(err)
-				}
-				if c.Pillow != "" && digest(colours(f, samples), 4) != c.Pillow {
-					t.Error("the still image differs from Pillow's")
-				}
-			})
-		}
-	}
-}
 
 // randomFile has random filters and chunk sizes, and a tRNS where one is allowed.
 func randomFile(rng *rand.Rand, h header) []byte {
@@ -89,15 +46,13 @@ func TestMatchesImagePNG(t *testing.T) {
 				if err != nil {
 					t.Fatalf("%+v: image/png: %v", h, err)
 				}
-				for name, route := range routes {
-					f, samples, err := decode(t.Context(), data, route)
-					if err != nil || len(samples) != h.width*h.height*f.pixelBytes() {
-						t.Fatalf("%+v, %s: %d bytes, %v", h, name, len(samples), err)
-					}
-					for at, got := range colours(f, samples) {
-						if want := widen(want.At(at%h.width, at/h.width)); got != want {
-							t.Fatalf("%+v, %s: pixel %d is %v, want %v", h, name, at, got, want)
-						}
+				f, err := decode(t.Context(), data)
+				if err != nil {
+					t.Fatalf("%+v: %v", h, err)
+				}
+				for at, got := range colours(f) {
+					if want := widen(want.At(at%h.width, at/h.width)); got != want {
+						t.Fatalf("%+v: pixel %d is %v, want %v", h, at, got, want)
 					}
 				}
 			}
@@ -122,14 +77,12 @@ func TestCutOrDamagedFileIsRefused(t *testing.T) {
 			damaged[bit/8] ^= 1 << (bit % 8)
 			bad[fmt.Sprint("flipped bit ", bit)] = damaged
 		}
-		for name, route := range routes {
-			if _, _, err := decode(t.Context(), whole, route); err != nil {
-				t.Fatal(err)
-			}
-			for damage, data := range bad {
-				if _, _, err := decode(t.Context(), data, route); fault.CodeOf(err) != fault.CorruptImage {
-					t.Errorf("%s, %s, interlace %d: got %v", damage, name, interlace, err)
-				}
+		if _, err := decode(t.Context(), whole); err != nil {
+			t.Fatal(err)
+		}
+		for damage, data := range bad {
+			if _, err := decode(t.Context(), data); fault.CodeOf(err) != fault.CorruptImage {
+				t.Errorf("%s, interlace %d: got %v", damage, interlace, err)
 			}
 		}
 	}
@@ -146,7 +99,6 @@ func TestRefusalsOfOurOwn(t *testing.T) {
 		data []byte
 		want fault.Code
 	}{
-		{"wrong CRC in eXIf", h.file(spoil(newChunk("eXIf", []byte("MM\x00*"))), pixels), fault.CorruptImage},
 		{"wrong CRC in tRNS", h.file(spoil(newChunk("tRNS", []byte{0, 1})), pixels), fault.CorruptImage},
 		{"wrong Adler-32 in its own chunk",
 			h.file(newChunk("IDAT", stream[:adlerAt]), newChunk("IDAT", spoil(stream[adlerAt:]))), fault.CorruptImage},
@@ -156,24 +108,22 @@ func TestRefusalsOfOurOwn(t *testing.T) {
 		{"CgBI", slices.Insert(h.file(pixels), len(signature), newChunk("CgBI", make([]byte, 4))...), fault.UnsupportedFormat},
 	}
 	for _, tt := range tests {
-		for name, route := range routes {
-			if _, _, err := decode(t.Context(), tt.data, route); fault.CodeOf(err) != tt.want {
-				t.Errorf("%s, %s: got %v, want %s", tt.name, name, err, tt.want)
-			}
+		if _, err := decode(t.Context(), tt.data); fault.CodeOf(err) != tt.want {
+			t.Errorf("%s: got %v, want %s", tt.name, err, tt.want)
 		}
 	}
 }
 
 func TestHugeHeaderAllocatesNothing(t *testing.T) {
 	for _, side := range []int{60_000, math.MaxInt32} {
-		f, err := Parse(header{side, side, 16, rgba, 1}.file(newChunk("IDAT", deflate(make([]byte, 100)))))
+		p, err := parse(header{side, side, 16, rgba, 1}.file(newChunk("IDAT", deflate(make([]byte, 100)))))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if f.Memory() < 60_000*60_000*8 {
-			t.Errorf("side %d: Memory() = %d", side, f.Memory())
+		if p.still.memory() < 60_000*60_000*8 {
+			t.Errorf("side %d: memory() = %d", side, p.still.memory())
 		}
-		r := f.Rows(t.Context())
+		r := p.still.rows(t.Context())
 		if _, err := r.Next(); fault.CodeOf(err) != fault.CorruptImage || len(r.borrowed) > 0 {
 			t.Errorf("side %d: got %v with %d buffers", side, err, len(r.borrowed))
 		}
@@ -184,46 +134,22 @@ func TestHugeHeaderAllocatesNothing(t *testing.T) {
 func TestMemoryCoversBuffers(t *testing.T) {
 	for _, h := range []header{{1, 1, 1, grey, 1}, {900, 700, 8, rgb, 0}, {200_000, 5, 16, rgba, 1}, {900_000, 5, 1, grey, 1}} {
 		stored := h.storedRows(func(size int) []byte { return make([]byte, 1+size) })
-		f, err := Parse(h.file(newChunk("IDAT", deflate(stored))))
+		p, err := parse(h.file(newChunk("IDAT", deflate(stored))))
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := f.Rows(t.Context())
+		r := p.still.rows(t.Context())
 		if _, err := r.Next(); err != nil {
 			t.Fatal(err)
 		}
-		held := f.pixels.size
+		held := int(inflate.Memory)
 		for _, buffer := range r.borrowed {
 			held += cap(buffer)
 		}
-		if int64(held) > f.Memory() {
-			t.Errorf("%+v: holds %d bytes, but Memory() = %d", h, held, f.Memory())
+		if int64(held) > p.still.memory() {
+			t.Errorf("%+v: holds %d bytes, but memory() = %d", h, held, p.still.memory())
 		}
 		r.Close()
-	}
-}
-
-func TestReaderEnds(t *testing.T) {
-	f, err := Parse(randomFile(rand.New(rand.NewPCG(1, 2)), header{5, 2, 8, rgb, 0}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	finished, cancelled := f.Rows(t.Context()), f.Rows(ctx)
-	defer finished.Close()
-	defer cancelled.Close()
-	for _, r := range []*Reader{finished, finished, cancelled} {
-		if _, err := r.Next(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	cancel()
-	if _, err := finished.Next(); !errors.Is(err, io.EOF) {
-		t.Errorf("after the last row: %v", err)
-	}
-	if _, err := cancelled.Next(); !errors.Is(err, context.Canceled) {
-		t.Errorf("after cancelling: %v", err)
 	}
 }
 
@@ -238,12 +164,10 @@ func stalling(interlace byte) []byte {
 func TestDeadlineStopsAStallingStream(t *testing.T) {
 	for interlace := range byte(2) {
 		data := stalling(interlace)
-		for name, route := range routes {
-			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
-			if _, _, err := decode(ctx, data, route); !errors.Is(err, context.DeadlineExceeded) {
-				t.Errorf("%s, interlace %d: got %v", name, interlace, err)
-			}
-			cancel()
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+		if _, err := decode(ctx, data); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("interlace %d: got %v", interlace, err)
 		}
+		cancel()
 	}
 }

@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	webpHasEXIF  = 0x08
-	webpHasAlpha = 0x10
-	webpAnimated = 0x02
+	hasEXIF    = 0x08
+	hasXMP     = 0x04
+	hasAlpha   = 0x10
+	isAnimated = 0x02
 )
 
-// webpFile is a still WebP, or the first frame of an animation on its canvas.
-type webpFile struct {
+// file is a still WebP, or the first frame of an animation on its canvas.
+type file struct {
 	canvas, frame   image.Rectangle
 	bitstream       []byte // The frame's ALPH chunk, if any, to the end of its VP8 or VP8L chunk.
 	alpha, lossless bool
@@ -31,25 +32,30 @@ func cutChunk(data []byte) (kind string, body, rest []byte) {
 func uint24(b []byte) int { return int(b[0]) | int(b[1])<<8 | int(b[2])<<16 }
 
 // Open reads the headers of a WebP file.
-func Open(_ context.Context, data []byte, _ codec.Options) (*codec.Image, error) {
-	header := codec.Header{Format: codec.WebP, Orientation: codec.Upright, Exact: true}
+func Open(_ context.Context, data []byte, options codec.Options) (*codec.Image, error) {
+	header := codec.Header{Format: codec.WebP, Exact: true}
 	_, riff, _ := cutChunk(data)
-	f := &webpFile{cut: uint64(len(riff)) < uint64(binary.LittleEndian.Uint32(data[4:]))}
+	f := &file{cut: uint64(len(riff)) < uint64(binary.LittleEndian.Uint32(data[4:]))}
 	chunks := codec.Tail(riff, 4)
 	var flags byte
 	if len(chunks) >= 18 && codec.HasAt(chunks, 0, "VP8X") {
 		flags = chunks[8]
 		f.canvas = image.Rect(0, 0, uint24(chunks[12:])+1, uint24(chunks[15:])+1)
 	}
-	if flags&webpHasEXIF != 0 {
-		header.Orientation = codec.Orientation(codec.OpenCV, nil, findChunk(chunks, "EXIF"))
+	var exif, xmp []byte
+	if flags&hasEXIF != 0 {
+		exif = findChunk(chunks, "EXIF")
 	}
-	if flags&webpAnimated == 0 {
+	if flags&hasXMP != 0 {
+		xmp = findChunk(chunks, "XMP ")
+	}
+	header.Orientation = codec.Orientation(options.Decoder, xmp, exif)
+	if flags&isAnimated == 0 {
 		f.readFrame(chunks)
 	} else if frame := findChunk(chunks, "ANMF"); len(frame) >= 16 {
 		f.readFrame(frame[16:])
 		f.frame = f.frame.Add(image.Pt(2*uint24(frame), 2*uint24(frame[3:])))
-		f.alpha = flags&webpHasAlpha != 0
+		f.alpha = flags&hasAlpha != 0
 	}
 	if f.canvas.Empty() {
 		f.canvas = f.frame
@@ -60,7 +66,7 @@ func Open(_ context.Context, data []byte, _ codec.Options) (*codec.Image, error)
 		return nil, codec.CutShort(codec.WebP)
 	case f.frame.Empty() && f.canvas.Empty():
 		return nil, codec.Corrupt(codec.WebP, "it has no frame")
-	case !f.frame.In(f.canvas), flags&webpAnimated == 0 && !f.frame.Empty() && f.frame != f.canvas:
+	case !f.frame.In(f.canvas), flags&isAnimated == 0 && !f.frame.Empty() && f.frame != f.canvas:
 		f.frame = image.Rectangle{} // Decoding refuses it, after the limits have been applied to the canvas.
 	}
 	return codec.NewImage(header, f)
@@ -77,7 +83,7 @@ func findChunk(chunks []byte, want string) []byte {
 	return nil
 }
 
-func (f *webpFile) readFrame(chunks []byte) {
+func (f *file) readFrame(chunks []byte) {
 	var fromAlpha []byte
 	for len(chunks) >= 8 {
 		kind, body, rest := cutChunk(chunks)
@@ -103,14 +109,14 @@ func (f *webpFile) readFrame(chunks []byte) {
 	}
 }
 
-func (f *webpFile) RasterPixelBytes() int {
+func (f *file) RasterPixelBytes() int {
 	if f.alpha {
 		return 4
 	}
 	return 3
 }
 
-func (f *webpFile) Memory() int64 {
+func (f *file) Memory() int64 {
 	const rowCaches, entropyTables = 256, 4 << 20
 	frame := int64(f.frame.Dx()) * int64(f.frame.Dy())
 	total := codec.Pooled(int64(f.canvas.Dx())*int64(f.canvas.Dy())*int64(f.RasterPixelBytes())) + rowCaches*int64(f.canvas.Dx()) + 64<<10

@@ -16,7 +16,7 @@ import (
 	"github.com/refprep/refprep/internal/pool"
 )
 
-func (f *webpFile) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
+func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
 	background := options.Background
 	r, err := f.Raster(ctx)
 	if err != nil {
@@ -25,11 +25,11 @@ func (f *webpFile) Rows(ctx context.Context, options codec.RowOptions) (codec.Ro
 	return codec.NewRGBRows(ctx, *r, codec.RowsOf(r.Pix, r.RowBytes(), r.Release), background), nil
 }
 
-func (f *webpFile) Raster(ctx context.Context) (*codec.Raster, error) {
+func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
 	return f.decode(ctx, f.RasterPixelBytes())
 }
 
-func (f *webpFile) decode(ctx context.Context, channels int) (*codec.Raster, error) {
+func (f *file) decode(ctx context.Context, channels int) (*codec.Raster, error) {
 	if f.cut {
 		return nil, codec.CutShort(codec.WebP)
 	}
@@ -49,7 +49,7 @@ func (f *webpFile) decode(ctx context.Context, channels int) (*codec.Raster, err
 }
 
 // drawFrame shows libwebp more and more of the file, so that it can stop between parts.
-func (f *webpFile) drawFrame(ctx context.Context, r *codec.Raster) error {
+func (f *file) drawFrame(ctx context.Context, r *codec.Raster) error {
 	const pixelsPerPart = 2 << 20
 	dst := r.Pix[f.frame.Min.Y*r.RowBytes()+f.frame.Min.X*r.Channels:]
 	var pinner runtime.Pinner
@@ -86,7 +86,7 @@ func (f *webpFile) drawFrame(ctx context.Context, r *codec.Raster) error {
 }
 
 // checkSize makes sure that libwebp wrote the whole frame, so that nothing of a recycled buffer shows.
-func (f *webpFile) checkSize(decoder *C.WebPIDecoder) error {
+func (f *file) checkSize(decoder *C.WebPIDecoder) error {
 	var rows, width C.int
 	C.WebPIDecGetRGB(decoder, &rows, &width, nil, nil)
 	if int(width) != f.frame.Dx() || int(rows) != f.frame.Dy() {

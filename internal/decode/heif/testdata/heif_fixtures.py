@@ -14,7 +14,7 @@ class HeifError(ctypes.Structure):
     _fields_ = (("code", ctypes.c_int), ("subcode", ctypes.c_int), ("message", ctypes.c_char_p))
 
 
-def heic(rgb: Array) -> bytes:
+def heic(rgb: Array, lossless: bool = False) -> bytes:
     library = ctypes.CDLL(ctypes.util.find_library("heif"))
 
     def call(name: str, *arguments: Any) -> None:
@@ -29,6 +29,7 @@ def heic(rgb: Array) -> bytes:
     height, width = rgb.shape[:2]
     call("context_get_encoder_for_format", context, hevc, ctypes.byref(encoder))
     call("encoder_set_lossy_quality", encoder, 70)
+    call("encoder_set_lossless", encoder, lossless)
     call("image_create", width, height, rgb_space, interleaved, ctypes.byref(image))
     call("image_add_plane", image, interleaved, width, height, 8)
     plane = library.heif_image_get_plane(image, interleaved, ctypes.byref(stride))

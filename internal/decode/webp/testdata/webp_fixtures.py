@@ -1,7 +1,9 @@
 """The WebP fixtures. To write them, run `python internal/decode/decodetest/fixtures.py webp`."""
 
+from random import Random
+
 import numpy as np
-from fixtures import SMALL, Files, exif, narrow, save
+from fixtures import SMALL, Files, exif, narrow, odd_exif, odd_samples, odd_xmp, save
 from PIL import Image
 
 
@@ -20,3 +22,15 @@ def files() -> Files:
     later = [Image.fromarray(inset[::-1])]
     yield "animated-inset.webp", save(inset, "WEBP", save_all=True, append_images=later, background=(9, 99, 199, 255))
     yield "animated-inset-lossless.webp", save(inset, "WEBP", save_all=True, append_images=later, lossless=True)
+
+
+def odd_file(rng: Random) -> bytes:
+    width, height, channels = rng.randint(1, 24), rng.randint(1, 20), rng.choice([3, 4])
+    frames = [odd_samples(rng, width, height, channels) for _ in range(rng.choice([1, 1, 2]))]
+    if channels == 4 and rng.random() < 0.5:
+        frames = [np.pad(frame, [(rng.choice([2, 3]), 0), (2, 1), (0, 0)])[-height - 2 :] for frame in frames]
+    options = {"lossless": rng.random() < 0.4, "quality": rng.randint(0, 100), "alpha_quality": rng.choice([30, 100])}
+    metadata = {"exif": odd_exif(rng), "xmp": odd_xmp(rng), "icc_profile": b"odd"}
+    chosen = {name: value for name, value in metadata.items() if rng.random() < 0.4}
+    later = [Image.fromarray(frame) for frame in frames[1:]]
+    return save(frames[0], "WEBP", save_all=True, append_images=later, method=rng.randrange(5), **options, **chosen)

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package codec
+
+func (p *picker) pickVector(_, _ []byte) int { return 0 }
