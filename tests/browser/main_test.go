@@ -1,4 +1,4 @@
-// Package browser drives the playground in headless Chromium.
+// Package browser drives the playground in headless Chromium, and its main path in Firefox.
 // It is a module of its own, which keeps the browser driver out of the server's dependencies.
 package browser
 

@@ -20,6 +20,8 @@ type page struct {
 	ctx context.Context
 	// expected matches the console messages that the test provokes, such as Chromium's own line for each refusal.
 	expected string
+	// firefox, if set, runs the scripts in place of Chromium.
+	firefox *firefox
 }
 
 const refusals = "the server responded with a status of 4"
@@ -75,6 +77,9 @@ func evaluate[T any](p *page, script string, arguments ...any) T {
 		literals[i] = literal
 	}
 	script = fmt.Sprintf(script, literals...)
+	if p.firefox != nil {
+		return command[T](p.firefox, "ExecuteScript", fields{"script": "return (" + script + ")"})
+	}
 	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	if err != nil {
 		p.t.Fatalf("%v, in: %s", err, script)
@@ -202,11 +207,10 @@ func (p *page) useSample(button string) {
 // pixel returns the red, green and blue at a point of a canvas.
 func (p *page) pixel(canvas string, x, y int) [3]int {
 	p.t.Helper()
-	return evaluate[[3]int](p, `{
-		const copy = new OffscreenCanvas(1, 1).getContext("2d");
+	return evaluate[[3]int](p, `((copy) => {
 		copy.drawImage(document.querySelector(%s), -%s, -%s);
-		[...copy.getImageData(0, 0, 1, 1).data.slice(0, 3)];
-	}`, canvas, x, y)
+		return [...copy.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+	})(new OffscreenCanvas(1, 1).getContext("2d"))`, canvas, x, y)
 }
 
 func (p *page) download(format string) []byte {

@@ -69,6 +69,28 @@ func TestCaptionAndHintFollowTheOrientation(t *testing.T) {
 	p.expect("#original-facts, #boxes-hint", "xywh, in pixels of the image as stored", "640 × 427 · JPEG · as stored, never turned")
 }
 
+func TestCropAndLetterboxAreDrawnOnTheOriginal(t *testing.T) {
+	p := openPlayground(t, startServer(t))
+	p.useSample("#sample")
+	p.expect("#window, #window-facts")
+	for profile, want := range map[string]struct {
+		facts  string
+		window box // As shares of the photo, which is 640 × 427.
+	}{
+		"clip": {"224 × 224 · cropped", box{55.0 / 335, 0, 224.0 / 335, 1}},
+		"cris": {"416 × 416 · with a border", box{0, -(640.0 - 427) / 2 / 427, 1, 640.0 / 427}},
+	} {
+		p.setOptions("profile=" + profile)
+		p.expect("#view-facts", want.facts)
+		photo, window := p.boxOf("#original"), p.boxOf("#window")
+		got := box{(window.X - photo.X) / photo.Width, (window.Y - photo.Y) / photo.Height, window.Width / photo.Width, window.Height / photo.Height}
+		if math.Abs(got.X-want.window.X)+math.Abs(got.Y-want.window.Y)+math.Abs(got.Width-want.window.Width)+math.Abs(got.Height-want.window.Height) > 0.02 ||
+			math.Abs(photo.Width/photo.Height-640.0/427) > 0.01 {
+			t.Errorf("%s: the window is at %+v of a photo of %+v, want %+v", profile, got, photo, want.window)
+		}
+	}
+}
+
 func TestCOCOSegmentationsAndBoxes(t *testing.T) {
 	p := openPlayground(t, startServer(t))
 	p.useSample("#sample")

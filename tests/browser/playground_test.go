@@ -155,13 +155,13 @@ func TestANewOptionGetsAControl(t *testing.T) {
 
 func TestFindingAnOption(t *testing.T) {
 	p := openPlayground(t, startServer(t))
-	before := p.texts("#option-groups details[open] summary")
+	p.click("[data-group=Text] summary")
 	p.press("#option-search", "COCO corner")
 	p.expect("#option-groups label", "box_format")
 	p.press("#option-search", " zebra")
 	p.waitFor("#no-option")
 	p.enter("#option-search", "")
-	p.expect("#option-groups details[open] summary", before...)
+	p.expect("#option-groups details[open] summary", "Text")
 }
 
 func TestProfileWithoutTextKeepsTheExpressionUnsent(t *testing.T) {

@@ -123,7 +123,7 @@ function profileCard([name, options], schemas) {
  */
 function addGuide(text, server) {
   const blocks = markdown(text, (code) => example(code, server));
-  byId("reference").prepend(element("div", { id: "guide", class: "stack" }, ...blocks));
+  byId("reference").prepend(element("div", { id: "guide", class: "card stack" }, ...blocks));
   const links = blocks.filter(({ id }) => id).map(({ id, textContent }) => element("a", { href: `#${id}`, class: "plain" }, textContent));
   byId("contents").append(element("h2", {}, "Guide"), ...links);
 }

@@ -1,7 +1,7 @@
 // A control for each option in the spec. Only what the user changed is sent.
 
 /** @import { Options, OptionSchema } from "./types.js" */
-import { byId, choose, element, isNarrow } from "./dom.js";
+import { byId, choose, element } from "./dom.js";
 import { inline } from "./markdown.js";
 import { counted } from "./wording.js";
 
@@ -44,7 +44,7 @@ export class OptionForm {
       if (value) this.#changed.set(name, value);
     }
     this.#render();
-    for (const group of groups) group.open = Boolean(group.querySelector(".changed")) || (group === groups[0] && !isNarrow());
+    for (const group of groups) group.open = Boolean(group.querySelector(".changed"));
   }
 
   get query() {

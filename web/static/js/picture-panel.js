@@ -36,7 +36,7 @@ export function showPictures({ summary: { meta, options }, image: pictures }) {
   );
 
   const [masks, label] = [pictures.tensors.get("masks"), pictures.tensors.get("label")];
-  const aligned = options.resize_mask || (upright === resized && upright === padded && !image.flip);
+  const aligned = options.resize_mask || (upright === resized && upright === padded && !image.flip && !image.window);
   byId("unresized").hidden = aligned || !(masks ?? label);
 
   const channels = channelsOf(pixels, options);

@@ -7,6 +7,7 @@ import { getJSON, withOptions } from "./api.js";
 import { byId, isNarrow } from "./dom.js";
 import { ExportPanel } from "./export-panel.js";
 import { Inspector } from "./inspect.js";
+import { takesText } from "./inspect-text.js";
 import { OptionForm } from "./option-form.js";
 import { helpWithOptions } from "./option-search.js";
 import { showPictures } from "./picture-panel.js";
@@ -114,7 +115,7 @@ class Playground {
     showTensors(inspection, this.#exports.format);
     this.#exports.showCode(); // The server may have asked for its key.
     const photo = kind === "upload" && this.#options.inForce.predictor ? inspection.image?.original : undefined;
-    offerPrediction(photo && { call, photo });
+    offerPrediction(photo && { call, photo, lacksText: !inspection.text && takesText(this.#options.inForce) });
     const warnings = showWarnings(inspection, this.#remedy);
     showDone(warnings > 0 ? `The result is ready, with ${counted(warnings, "warning")}.` : "The result is ready.");
   }

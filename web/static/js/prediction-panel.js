@@ -14,7 +14,7 @@ const MOST_SHOWN = 24;
 const LARGEST_UNASKED_BYTES = 1e6;
 const TYPING_PAUSE_MS = 400;
 
-/** @typedef {{call: Call, photo: ImageBitmap}} Subject */
+/** @typedef {{call: Call, photo: ImageBitmap, lacksText: boolean}} Subject */
 
 /** @type {Subject | undefined} */
 let subject;
@@ -37,6 +37,7 @@ export function offerPrediction(next) {
   clearPrediction();
   const image = next?.call.parts?.find(([name]) => name === "image")?.[1];
   if (!(image instanceof File)) return;
+  if (next?.lacksText) return say("Type an expression to say what the model should find.");
   if (image.size > LARGEST_UNASKED_BYTES) return say("This photo is large, so the model runs only when you ask.");
   const { signal } = (running = new AbortController());
   say("Running the model…", { isBusy: true });

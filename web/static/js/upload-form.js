@@ -6,6 +6,7 @@ import { FileField } from "./file-field.js";
 import { takesText } from "./inspect-text.js";
 import { showProblem } from "./problem.js";
 import { SAMPLE_EXPRESSION, sampleAddress, sampleBoxes, sampleFile } from "./sample.js";
+import { showDone, showWorking } from "./status.js";
 
 const PLAIN_SAMPLE = ["image", "expression"];
 const SAMPLE_BUTTONS = { sample: PLAIN_SAMPLE, "welcome-sample": PLAIN_SAMPLE, "annotated-sample": [...PLAIN_SAMPLE, "mask", "boxes"] };
@@ -93,6 +94,7 @@ export class UploadForm {
   /** @param {string[]} parts */
   async useSample(parts) {
     const before = this.#image.files;
+    showWorking();
     try {
       const [image, ...masks] = await Promise.all([sampleFile("image"), ...(parts.includes("mask") ? [sampleFile("mask")] : [])]);
       if (this.#image.files !== before) return; // The user chose a file meanwhile.
@@ -105,6 +107,7 @@ export class UploadForm {
       this.#mask.add(masks);
       this.#image.set([image]);
     } catch (error) {
+      showDone("");
       showProblem(error, () => this.useSample(parts));
     }
   }
