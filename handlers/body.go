@@ -59,7 +59,7 @@ func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
 	defer releasePieces()
 
 	var received, reserved int64
-	for declared < 0 || declared > 4*max(received, smallestPiece) {
+	for declared < 0 || declared > max(4*received, smallestPiece) {
 		size := min(max(received, smallestPiece), largestPiece)
 		if err := x.memory.GrowUpload(size); err != nil {
 			return nil, err

@@ -35,7 +35,9 @@ func (s *Server) modelReady(x *exchange) error {
 func describeModel(profile *preprocess.Options) oip.ModelMetadata {
 	model := oip.ModelMetadata{Name: profile.Profile, Versions: []string{modelVersion}, Platform: "refprep"}
 	for _, name := range []string{"image", "expression", "mask"} {
-		model.Inputs = append(model.Inputs, oip.TensorMetadata{Name: name, Datatype: "BYTES", Shape: []int{-1}})
+		if name != "expression" || profile.Tokenizer != option.NoTokenizer {
+			model.Inputs = append(model.Inputs, oip.TensorMetadata{Name: name, Datatype: "BYTES", Shape: []int{-1}})
+		}
 	}
 	for _, t := range option.Describe(profile) {
 		model.Outputs = append(model.Outputs, oip.TensorMetadata{Name: t.Name, Datatype: t.DType.OIP(), Shape: t.Shape})

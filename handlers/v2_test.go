@@ -6,12 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/refprep/refprep/internal/oip"
+	"github.com/refprep/refprep/preprocess"
 )
 
 const inferPath = "/v2/models/cgformer/infer?size=4&max_tokens=4"
@@ -94,6 +98,34 @@ func TestMetadataHasTrueShapes(t *testing.T) {
 	} {
 		if got := fmt.Sprint(parse[message](t, do(t, newServer(), get("/v2/models/"+model+"/versions/1"))).Outputs); got != want {
 			t.Errorf("%s has %s", model, got)
+		}
+	}
+}
+
+func TestMetadataListsWhatEachModelTakesAndGives(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "profiles.yaml")
+	if err := os.WriteFile(path, []byte("textless: {tokenizer: none}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	profiles, err := preprocess.LoadProfiles(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newServer(func(c *Config) { c.Profiles = profiles })
+	values := map[string]string{"image": b64(photo), "expression": "a dog", "mask": b64(mask)}
+	for _, name := range profiles.Names() {
+		model := parse[oip.ModelMetadata](t, do(t, s, get("/v2/models/"+name)))
+		var inputs []string
+		for _, input := range model.Inputs {
+			inputs = append(inputs, fmt.Sprintf(`{"name": %q, "datatype": "BYTES", "shape": [1], "data": [%q]}`, input.Name, values[input.Name]))
+		}
+		w := do(t, s, postJSON("/v2/models/"+name+"/infer", `{"parameters": {"binary_data_output": true}, "inputs": [%s]}`, strings.Join(inputs, ",")))
+		got, err := oip.Read(w.Body.Bytes(), w.Header().Get(oip.LengthHeader), 0)
+		if err != nil || !slices.EqualFunc(got.Outputs, model.Outputs, func(made oip.Tensor, said oip.TensorMetadata) bool {
+			return made.Name == said.Name && made.Datatype == said.Datatype &&
+				slices.EqualFunc(made.Shape, said.Shape, func(made, said int) bool { return said == made || said == -1 })
+		}) {
+			t.Errorf("%s declares %v, and gave %.600q (%v)", name, model.Outputs, w.Body, err)
 		}
 	}
 }
