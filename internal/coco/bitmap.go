@@ -44,15 +44,16 @@ func (b Bitmap) changes() iter.Seq2[int, int] {
 	}
 }
 
-// Encode returns the bitmap's runs, unless there are more than maxRuns.
-func (b Bitmap) Encode(maxRuns int) (_ RLE, fits bool) {
+// Encode returns the bitmap's runs. Before it allocates them it gives their number to allow, which may refuse.
+func (b Bitmap) Encode(allow func(runs int) error) (RLE, error) {
 	// A counting sort by column puts the changes in order.
 	next, runs := make([]uint32, b.Width+1), 1
 	for x := range b.changes() {
 		next[x+1]++
-		if runs++; runs > maxRuns {
-			return RLE{}, false
-		}
+		runs++
+	}
+	if err := allow(runs); err != nil {
+		return RLE{}, err
 	}
 	for x := range b.Width {
 		next[x+1] += next[x]
@@ -66,5 +67,5 @@ func (b Bitmap) Encode(maxRuns int) (_ RLE, fits bool) {
 	for i := runs - 1; i > 0; i-- {
 		counts[i] -= counts[i-1]
 	}
-	return RLE{b.Width, b.Height, counts}, true
+	return RLE{b.Width, b.Height, counts}, nil
 }

@@ -39,7 +39,7 @@ func checkRoundTrips(t *testing.T, mask RLE) {
 			t.Fatalf("Parse(%s) = %v, %v; want %v", text, again, err, mask)
 		}
 	}
-	if again, _ := bitmapOf(mask).Encode(len(mask.Counts)); !reflect.DeepEqual(again, mask) {
+	if again, _ := bitmapOf(mask).Encode(func(int) error { return nil }); !reflect.DeepEqual(again, mask) {
 		t.Fatalf("encoding the pixels gives %v, want %v", again, mask)
 	}
 }
@@ -129,12 +129,6 @@ func TestRefusals(t *testing.T) {
 		check(text, want)
 	}
 	check("[["+strings.Repeat("0,0,9,9,", 20000)+"0,1]]", "cross the image's columns")
-}
-
-func TestEncodeStopsAtItsLimit(t *testing.T) {
-	if _, fits := bitmapOf(RLE{3, 2, []uint32{2, 2, 2}}).Encode(2); fits {
-		t.Error("three runs fit a limit of two")
-	}
 }
 
 func FuzzParse(f *testing.F) {

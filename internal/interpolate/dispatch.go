@@ -1,0 +1,64 @@
+package interpolate
+
+import "math"
+
+// Assembly checks no bounds, so each function here first slices its arguments to the lengths that a kernel will read.
+
+// Widen converts little-endian float16 values, and takes a dst of any length.
+func Widen(dst []float32, src []byte) {
+	n := 0
+	if src = src[: 2*len(dst) : len(src)]; hasAVX2 && len(dst) >= lanes {
+		n = len(dst) / lanes * lanes
+		widenAVX2(dst[:n], src)
+	}
+	widenGo(dst[n:], src[2*n:])
+}
+
+// Subtract takes one row of logits from another. Infinities count as very large numbers, so the results are finite.
+func Subtract(dst, src []float32) {
+	if src = src[:len(dst):len(src)]; vectors(dst) {
+		subtractAVX2(dst, src, largestLogit)
+	} else {
+		subtractGo(dst, src)
+	}
+}
+
+// Sigmoid turns a row of logits into probabilities.
+func Sigmoid(values []float32) {
+	if vectors(values) {
+		sigmoidAVX2(values, sigmoidLimit, -math.Log2E, powerSeries)
+	} else {
+		sigmoidGo(values)
+	}
+}
+
+func horizontal(dst, src []float32, axis *Axis) {
+	if src = src[:max(axis.inputs, 4):len(src)]; vectors(dst) {
+		horizontalAVX2(dst, src, axis.starts[:len(dst)], axis.weights[:len(dst)])
+	} else {
+		horizontalGo(dst, src, axis.starts, axis.weights)
+	}
+}
+
+func vertical(dst []float32, rows [4][]float32, weights [4]float32) {
+	for k := range rows {
+		rows[k] = rows[k][:len(dst)]
+	}
+	if vectors(dst) {
+		verticalAVX2(dst, rows, weights)
+	} else {
+		verticalGo(dst, rows, weights)
+	}
+}
+
+// Above sets a bit for each value of a row that is over the threshold, from the lowest bit up, and clears the others.
+func Above(bits []uint64, values []float32, threshold float32) {
+	if bits = bits[: (len(values)+63)/64 : len(bits)]; vectors(values) {
+		bits[len(bits)-1] = 0
+		aboveAVX2(bits, values, threshold)
+	} else {
+		aboveGo(bits, values, threshold)
+	}
+}
+
+func vectors(row []float32) bool { return hasAVX2 && len(row) > 0 && len(row)%lanes == 0 }
