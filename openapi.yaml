@@ -100,11 +100,14 @@ info:
     | 422 | `bad_label` | A label has another size than the image, or is not a class map. |
     | 422 | `bad_boxes` | `boxes` is not a list of four finite numbers for each box, or a box's corners are inverted. |
     | 422 | `bad_sequence` | A sample's `features` or `tokens` cannot be collated. |
+    | 422 | `bad_output` | A model's output holds NaN, or has a shape that the profile's recipe cannot take. |
     | 422 | `bad_output` | A model's output has NaN in it, or a shape that the profile cannot map back to the photo. |
     | 429 | `overloaded` | The workers or the memory are all in use. Try again after the seconds in `Retry-After`. |
     | 500 | `internal` | The server failed. Its log has the cause, under the reply's `X-Request-Id`. |
     | 502 | `predictor_failed` | The model server could not be reached, refused the request, or sent a reply that cannot be read. |
+    | 502 | `predictor_failed` | The model server cannot be reached, refused the request, or gave a reply that cannot be used. |
     | 503 | `deadline` | Processing took longer than the server's `--deadline`. |
+    | 504 | `predictor_timeout` | The model server had not answered when the `--deadline` passed. |
 
     Every reply has `X-Request-Id`, which is the request's own if it sent one.
 
@@ -151,6 +154,10 @@ security:
   - bearer: []
 tags:
   - name: Tensors
+  - name: Objects
+    description: |
+      A model answers in tensors that refer to its resized input. These routes turn them into masks, boxes and scores on the photo
+      that was sent, by the recipe of the model's own test code. The recipe is part of the profile.
   - name: Profiles
   - name: Datasets
     description: |
@@ -312,6 +319,84 @@ paths:
         "200": {$ref: "#/components/responses/Tensors"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/predict:
+    post:
+      tags: [Objects]
+      operationId: predict
+      summary: From a photo and its expressions to the objects on it
+      description: |
+        This takes the request of `/v1/preprocess`, sends the tensors to the profile's model server, and restores the model's answer.
+        The operator names that server with `--predictor`; without one, the reply is 404. `format=png` lays the first result over the photo.
+      x-curl: curl -F image=@photo.jpg -F 'expression=the dog on the left' localhost:8080/v1/predict
+      parameters:
+        - $ref: "#/components/parameters/Options"
+        - $ref: "#/components/parameters/Expression"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/SampleParts"
+                - $ref: "#/components/schemas/Options"
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Sample"
+                - $ref: "#/components/schemas/Options"
+          image/*:
+            schema: {type: string, format: binary}
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200": {$ref: "#/components/responses/Objects"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/restore:
+    post:
+      tags: [Objects]
+      operationId: restore
+      summary: From a model's outputs to the objects on the photo
+      description: |
+        Use this when you call the model yourself. Send its outputs as `.npy` parts under their names, or send the model server's
+        response as it came. Give the profile and the options of the request that made the model's input, so that its padding,
+        cropping and flipping can be undone. `format=png` gives the first result's masks, white on black.
+      x-curl: >-
+        curl --json '{"outputs": [{"name": "logits", "datatype": "FP32", "shape": [1, 1, 2, 2], "data": [-8, 8, -8, 8]}]}'
+        'localhost:8080/v1/restore?original_size=64x48'
+      parameters:
+        - name: original_size
+          in: query
+          description: >-
+            The upright photo's `WxH`, as in the header `Refprep-Original-Size`: one for all rows of the output, or one for each with
+            commas between them. It is required, here or in the body.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Options"
+        - name: Inference-Header-Content-Length
+          in: header
+          description: If the model server's response had this header, pass it on.
+          schema: {type: integer}
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              description: Each output as a `.npy` file, under its name. A recipe with one output takes it under any name.
+              additionalProperties: {type: string, format: binary}
+          application/json:
+            schema:
+              type: object
+              description: A model server's inference response.
+              required: [outputs]
+              properties:
+                outputs: {type: array, items: {$ref: "#/components/schemas/InferenceTensor"}}
+          application/octet-stream:
+            schema: {type: string, format: binary, description: "An inference response with binary tensors, or one `.npy` file."}
+      responses:
+        "200": {$ref: "#/components/responses/Objects"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/profiles:
     get:
       tags: [Profiles]
@@ -327,7 +412,7 @@ paths:
                 type: object
                 required: [profiles]
                 properties:
-                  profiles: {type: object, additionalProperties: {$ref: "#/components/schemas/Options"}}
+                  profiles: {type: object, additionalProperties: {$ref: "#/components/schemas/Profile"}}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/profiles/{name}:
@@ -343,7 +428,7 @@ paths:
           description: Every option, in a form that a JSON request can send back.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Options"}
+              schema: {$ref: "#/components/schemas/Profile"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/datasets:
@@ -676,6 +761,30 @@ components:
           schema: {type: string, format: binary, description: "`oip`. A finished v2 inference request, to post to a model server as it is."}
         image/png:
           schema: {type: string, format: binary, description: "`png`. The first sample's pixels, with masks, label and boxes drawn over them and the padding striped."}
+    Objects:
+      description: |
+        The objects. The tensor formats give `masks` `[N,K,H,W]`, `boxes` `[N,K,4]` and `scores` `[N,K]`, padded with zeros to the
+        most objects in a result.
+      headers:
+        Server-Timing:
+          description: Milliseconds in each stage. `predict` is the wait for the model server, and `restore` the way back to the photo.
+          required: true
+          schema: {type: string}
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: "#/components/schemas/Objects"
+              - {type: object, required: [tensors], description: "`summary`."}
+              - $ref: "#/components/schemas/InferenceRequest"
+        application/x-safetensors:
+          schema: {type: string, format: binary}
+        application/x-npz:
+          schema: {type: string, format: binary}
+        application/octet-stream:
+          schema: {type: string, format: binary, description: "`oip`."}
+        image/png:
+          schema: {type: string, format: binary}
     Problem:
       description: A refusal, as RFC 9457 describes it. 429 comes with `Retry-After`.
       content:
@@ -846,6 +955,43 @@ components:
           description: >-
             Only with a crop or a letterbox: x1, y1, x2, y2 of the area that the model sees, in pixels of the upright image.
             It reaches past the image where a border was added.
+    Objects:
+      type: object
+      required: [results]
+      additionalProperties: false
+      properties:
+        results:
+          type: array
+          description: One for each row of the model's output, which is one for each expression unless the model takes them together.
+          items:
+            type: object
+            required: [size, objects]
+            properties:
+              size: {type: array, items: {type: integer}, description: The upright photo's height and width.}
+              objects: {type: array, description: Best first., items: {$ref: "#/components/schemas/Object"}}
+        warnings: {type: array, items: {type: object}, description: "From `/v1/predict`, if there are any: those of `meta.warnings`."}
+    Object:
+      type: object
+      required: [box]
+      additionalProperties: false
+      properties:
+        box: {type: array, items: {type: number}, description: "x1, y1, x2, y2 in pixels of the upright photo. A predicted box may reach past it."}
+        score: {type: number, description: "From 0 to 1, if the model scores its objects."}
+        expression: {type: integer, description: "With `pairing=together`, the index of the expression that matched."}
+        area: {type: integer, description: The number of pixels in the mask.}
+        mask:
+          type: object
+          description: COCO's compressed run-length encoding, which pycocotools reads.
+          required: [size, counts]
+          properties:
+            size: {type: array, items: {type: integer}, description: Height and width.}
+            counts: {type: string}
+    Profile:
+      allOf:
+        - $ref: "#/components/schemas/Options"
+        - type: object
+          properties:
+            predictor: {type: boolean, description: "Present, and true, if the profile has a model server for `/v1/predict`."}
     Problem:
       type: object
       required: [status, title, code, detail]
@@ -856,7 +1002,8 @@ components:
         code:
           type: string
           enum: [bad_request, missing_field, unknown_field, bad_option, unauthorized, not_found, method_not_allowed, timeout, too_large,
-            unsupported_format, corrupt_image, bad_text, bad_mask, bad_label, bad_boxes, bad_sequence, overloaded, internal, deadline]
+            unsupported_format, corrupt_image, bad_text, bad_mask, bad_label, bad_boxes, bad_sequence, bad_output, overloaded, internal, deadline,
+            predictor_failed, predictor_timeout]
         field: {type: string, description: "The field or option at fault, if there is one."}
         detail: {type: string, description: What was wrong and what to send instead.}
         samples:

@@ -26,7 +26,7 @@ func (x *exchange) readBody() error {
 		return nil
 	}
 	sender := &pacedReader{x: x, start: time.Now()}
-	body, err := x.readAll(sender, x.r.ContentLength)
+	body, err := x.readUpload(sender, x.r.ContentLength)
 	switch {
 	case err == nil:
 		x.body, x.bodyRead = body, true
@@ -45,9 +45,16 @@ func (x *exchange) bodyTooLarge() error {
 	return fault.New(fault.TooLarge, "the body is over the limit of %s (--max-body). Send smaller or fewer files", fault.Size(x.server.config.MaxBody))
 }
 
-// readAll reads a body of the declared length (-1 if unknown) into one buffer. So that a sender who stalls holds little,
-// it collects small pieces until it has the whole, or a quarter of what was declared.
-func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
+// readUpload is readAll for the request's own body, which lasts until the reply is encoded.
+func (x *exchange) readUpload(source io.Reader, declared int64) ([]byte, error) {
+	body, err := x.readAll(source, declared, x.server.config.MaxBody, x.bodyTooLarge)
+	x.afterEncoding(func() { pool.Put(body) })
+	return slices.Clip(body), err
+}
+
+// readAll reads a body of the declared length (-1 if unknown) into one buffer of the pool, which the caller must put back even
+// on failure. So that a sender who stalls holds little, it collects small pieces until it has the whole, or a quarter of what was declared.
+func (x *exchange) readAll(source io.Reader, declared, most int64, tooLarge func() error) ([]byte, error) {
 	const smallestPiece, largestPiece = 64 << 10, 1 << 20
 	var pieces [][]byte
 	releasePieces := func() {
@@ -68,8 +75,8 @@ func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
 		n, err := fill(piece, source)
 		pieces, received, reserved = append(pieces, piece[:n]), received+int64(n), reserved+size
 		switch {
-		case received > x.server.config.MaxBody:
-			return nil, x.bodyTooLarge()
+		case received > most:
+			return nil, tooLarge()
 		case errors.Is(err, io.EOF):
 			declared = received
 		case err != nil:
@@ -84,14 +91,13 @@ func (x *exchange) readAll(source io.Reader, declared int64) ([]byte, error) {
 		return nil, err
 	}
 	buffer := pool.Get(int(declared))
-	x.afterEncoding(func() { pool.Put(buffer) })
 	rest := buffer
 	for _, piece := range pieces {
 		rest = rest[copy(rest, piece):]
 	}
 	releasePieces()
 	_, err := io.ReadFull(source, rest)
-	return slices.Clip(buffer), err
+	return buffer, err
 }
 
 // fill is io.ReadFull, but tells a source that ends (io.EOF) from one that is cut short.
@@ -143,7 +149,7 @@ func (x *exchange) inflate() error {
 		return fault.New(fault.BadRequest, "the Content-Encoding %s is not supported. Send gzip, deflate or none", fault.Quote(coding))
 	}
 	if err == nil {
-		x.body, err = x.readAll(inflater, -1)
+		x.body, err = x.readUpload(inflater, -1)
 	}
 	if fault.CodeOf(err) == fault.Internal {
 		return fault.New(fault.BadRequest, "the body is not valid %s data (%v). Send it whole, or without Content-Encoding", coding, err)

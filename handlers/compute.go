@@ -61,7 +61,11 @@ func (s *Server) withBody(answer func(*exchange) (*reply.Reply, error)) http.Han
 
 // work runs task on a worker. A request's first call starts its deadline, and inflates its body.
 func (x *exchange) work(task func(context.Context) error) error {
-	if err := x.server.admission.TakeWorker(x.context()); err != nil {
+	take := x.server.admission.TakeWorker
+	if x.untilDeadline != nil {
+		take = x.server.admission.RetakeWorker
+	}
+	if err := take(x.context()); err != nil {
 		return err
 	}
 	defer x.server.admission.ReleaseWorker()

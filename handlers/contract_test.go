@@ -44,11 +44,13 @@ func TestRepliesFollowTheSpec(t *testing.T) {
 	}
 	for _, format := range option.Images.Option("format").Choices {
 		succeeding = append(succeeding, upload("/v1/preprocess?size=20&format="+format,
-			"image", photo, "expression", "a dog", "mask", mask, "label", mask, "boxes", "[[1,2,3,4]]"))
+			"image", photo, "expression", "a dog", "mask", mask, "label", mask, "boxes", "[[1,2,3,4]]"),
+			upload("/v1/predict?size=20&format="+format, "image", photo, "expression", "a dog"),
+			postJSON("/v1/restore?original_size=6x2&format="+format, rightHalf))
 	}
 	failing := []call{upload("/v1/preprocess", "image", "%PDF-1.7"), get("/v1/profiles/none"), get("/v2/models/none")}
 
-	s, untested := newServer(withDatasets(t)), spec.Paths.Map()
+	s, untested := newServer(withDatasets(t), withPredictor(t, newModelServer(t).URL)), spec.Paths.Map()
 	for i, c := range slices.Concat(succeeding, failing) {
 		w, request := do(t, s, c), c.request()
 		if (w.Code == http.StatusOK) != (i < len(succeeding)) {

@@ -38,9 +38,9 @@ func specAsJSON(x *exchange) error {
 }
 
 func (s *Server) listProfiles(x *exchange) error {
-	profiles := map[string]*preprocess.Options{}
+	profiles := map[string]shownProfile{}
 	for _, name := range s.config.Profiles.Names() {
-		profiles[name] = s.config.Profiles.Get(name)
+		profiles[name] = s.show(s.config.Profiles.Get(name))
 	}
 	return x.ok(map[string]any{"profiles": profiles})
 }
@@ -50,7 +50,25 @@ func (s *Server) showProfile(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.ok(profile)
+	return x.ok(s.show(profile))
+}
+
+// shownProfile is a profile's options, and whether it has a predictor, but never which.
+type shownProfile struct {
+	options      *preprocess.Options
+	hasPredictor bool
+}
+
+func (s *Server) show(profile *preprocess.Options) shownProfile {
+	return shownProfile{profile, s.config.Predictors[profile.Profile] != nil}
+}
+
+func (p shownProfile) MarshalJSON() ([]byte, error) {
+	object, err := p.options.MarshalJSON()
+	if err == nil && p.hasPredictor {
+		object = append(object[:len(object)-1], `,"predictor":true}`...)
+	}
+	return object, err
 }
 
 // profileInPath returns the profile that the route names, under that noun.

@@ -41,6 +41,11 @@ func newMetrics(a *admission.Controller, config *Config) *metrics {
 			Name: "refprep_jpeg_files_total", Help: "JPEG files, by the path that decoded them.", ConstLabels: prometheus.Labels{"path": path},
 		}, func() float64 { return float64(count()) })
 	}
+	for profile, client := range config.Predictors {
+		add.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "refprep_predictor_calls", Help: "Requests under way to a profile's model.", ConstLabels: prometheus.Labels{"profile": profile},
+		}, func() float64 { return float64(client.Calls()) })
+	}
 	if config.DroppedLogLines != nil {
 		add.NewCounterFunc(prometheus.CounterOpts{
 			Name: "refprep_log_lines_dropped_total", Help: "Log lines that were lost because the log's reader had stalled or closed.",

@@ -19,6 +19,7 @@ import (
 	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/dataset"
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/predictor"
 	"github.com/refprep/refprep/preprocess"
 	"github.com/refprep/refprep/web"
 )
@@ -31,6 +32,9 @@ type Config struct {
 	DroppedLogLines func() int64
 	Profiles        *preprocess.Profiles
 	Datasets        []Dataset
+	// Predictors has the model of each profile that has one, under the name that Profiles gives it.
+	Predictors  map[string]*predictor.Client
+	Transformer *Transformer
 
 	// Limits.Memory is also the budget that all requests share.
 	Limits   preprocess.Limits
@@ -43,7 +47,7 @@ type Config struct {
 	Workers      int
 	Queue        int
 	QueueTimeout time.Duration
-	// Deadline bounds the time that a request holds its worker.
+	// Deadline bounds a request's time from when it gets a worker, a wait for its model included.
 	Deadline time.Duration
 	// IOTimeout is how long a client may stall while sending or reading.
 	IOTimeout time.Duration
@@ -130,6 +134,8 @@ func (s *Server) guardedRoutes(r chi.Router) {
 	r.Post("/v1/variants", s.withBody(s.variants))
 	r.Post("/v1/tokenize", s.compute(s.planTokenize))
 	r.Post("/v1/collate", s.compute(s.planCollate))
+	r.Post("/v1/restore", s.withBody(s.restore))
+	r.Post("/v1/predict", s.withBody(s.predict))
 	r.Get("/v1/profiles", handle(s.listProfiles))
 	r.Get("/v1/profiles/{name}", handle(s.showProfile))
 	r.Get("/v1/datasets", handle(s.listDatasets))
@@ -143,6 +149,9 @@ func (s *Server) guardedRoutes(r chi.Router) {
 		r.Get(model+"/ready", handle(s.modelReady))
 		r.Get(model+"/config", handle(s.modelConfig))
 		r.Post(model+"/infer", s.compute(s.planInference))
+	}
+	if s.config.Transformer != nil {
+		s.transformerRoutes(r)
 	}
 }
 

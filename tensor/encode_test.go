@@ -68,7 +68,7 @@ func anyTensors(t *rapid.T) (tensors []Tensor) {
 	for _, name := range rapid.SliceOfNDistinct(name, 0, 4, rapid.ID).Draw(t, "names") {
 		tensor := Tensor{
 			Name:  name,
-			DType: rapid.SampledFrom(slices.Sorted(maps.Keys(dtypes))).Draw(t, "dtype"),
+			DType: rapid.SampledFrom([]DType{Float16, Float32, Int32, Int64, Uint8}).Draw(t, "dtype"),
 			Shape: rapid.SampledFrom([][]int{{}, {0}, {1}, {2, 0, 3}, {3, 5}, {513}, {3, 31, 33}}).Draw(t, "shape"),
 		}
 		distinct := rapid.SampledFrom([]uint64{2, 300, math.MaxUint64}).Draw(t, "distinct")

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,6 +50,15 @@ func (e *Encoded) WriteTo(w io.Writer) (int64, error) {
 		}
 	}
 	return written, nil
+}
+
+// NewReader returns a reader of the document, for where WriteTo does not fit.
+func (e *Encoded) NewReader() io.Reader {
+	readers := make([]io.Reader, len(e.parts))
+	for i, part := range e.parts {
+		readers[i] = bytes.NewReader(part)
+	}
+	return io.MultiReader(readers...)
 }
 
 // Release recycles the document's own buffers and leaves it empty. The tensors' Data stays the caller's.

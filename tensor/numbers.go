@@ -16,6 +16,8 @@ func MaxTextBytes(dtype DType) int {
 	switch dtype {
 	case Uint8:
 		return len("255,")
+	case Bool:
+		return len("false,")
 	case Int32:
 		return len("-2147483648,")
 	case Int64:
@@ -58,6 +60,8 @@ func formatterFor(dtype DType, cache *floatCache) formatter {
 	switch dtype {
 	case Uint8:
 		return appendIntegers[uint8]
+	case Bool:
+		return appendBooleans
 	case Int32:
 		return appendIntegers[int32]
 	case Int64:
@@ -107,3 +111,10 @@ func appendByteValues[T uint8 | int32 | int64](dst []byte, values []T) ([]byte, 
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func appendBooleans(dst, data []byte) ([]byte, error) {
+	for _, value := range data {
+		dst = append(strconv.AppendBool(dst, value != 0), ',')
+	}
+	return dst, nil
+}

@@ -13,6 +13,7 @@ const (
 	Uint8   DType = "uint8"
 	Int32   DType = "int32"
 	Int64   DType = "int64"
+	Bool    DType = "bool" // A byte of 0 or 1.
 )
 
 // dtypes has each type's width in bytes and its name in each format.
@@ -25,6 +26,7 @@ var dtypes = map[DType]struct {
 	Uint8:   {1, "U8", "|u1", "UINT8"},
 	Int32:   {4, "I32", "<i4", "INT32"},
 	Int64:   {8, "I64", "<i8", "INT64"},
+	Bool:    {1, "BOOL", "|b1", "BOOL"},
 }
 
 // Size returns the bytes in one element.
@@ -61,6 +63,11 @@ type Element interface {
 
 // View returns data as elements of type T, without a copy.
 func View[T Element](data []byte) []T { return elements[T](data) }
+
+// Bytes returns the memory of values, without a copy.
+func Bytes(values []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+}
 
 func elements[T Element | uint32](data []byte) []T {
 	var element T

@@ -32,6 +32,7 @@ type flags struct {
 	DrainDelay     time.Duration `group:"Load" default:"3s" zero:"" help:"How long to keep serving after SIGTERM, while /readyz fails."`
 
 	pipelineFlags
+	predictorFlags
 }
 
 // Validate refuses an empty address, which would mean every interface.
@@ -39,6 +40,7 @@ func (f *flags) Validate(ctx *kong.Context) error {
 	if f.Listen == "" {
 		return errors.New("--listen is empty: give HOST:PORT")
 	}
+	f.Listen = f.listenAddress(f.Listen)
 	return checkNumbers(ctx)
 }
 
@@ -56,6 +58,9 @@ func (f *flags) config() (config handlers.Config, err error) {
 		return config, err
 	}
 	if config.Profiles, err = f.profiles(); err != nil {
+		return config, err
+	}
+	if err := f.connect(&config); err != nil {
 		return config, err
 	}
 	for _, mount := range splitList(f.Dataset, nextMount) {

@@ -79,6 +79,21 @@ func (c *Controller) TakeWorker(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.config.QueueTimeout, errQueueSlow)
 	defer cancel()
+	return c.awaitWorker(ctx)
+}
+
+// RetakeWorker is TakeWorker for a request that has had one before. The queue's limits
+// do not apply: refusing it now would waste its work so far, and a model's.
+func (c *Controller) RetakeWorker(ctx context.Context) error {
+	if c.tryWorker() {
+		return nil
+	}
+	c.queued.Add(1)
+	defer c.queued.Add(-1)
+	return c.awaitWorker(ctx)
+}
+
+func (c *Controller) awaitWorker(ctx context.Context) error {
 	if c.workers.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}

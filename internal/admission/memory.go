@@ -27,6 +27,9 @@ func (c *Controller) Reserve(ctx context.Context) *Reservation {
 	return &Reservation{controller: c}
 }
 
+// Bytes returns how much is reserved.
+func (r *Reservation) Bytes() int64 { return r.bytes.Load() }
+
 // Grow takes more of the budget. It is too_large if the request could never have that much, else overloaded.
 func (r *Reservation) Grow(bytes int64) error { return r.growBelow(bytes, r.controller.config.Memory) }
 

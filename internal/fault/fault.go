@@ -33,6 +33,7 @@ const (
 	BadSequence       Code = "bad_sequence"
 	BadOutput         Code = "bad_output"
 	PredictorFailed   Code = "predictor_failed"
+	PredictorTimeout  Code = "predictor_timeout"
 	Overloaded        Code = "overloaded"
 	Internal          Code = "internal"
 	Deadline          Code = "deadline"

@@ -221,6 +221,9 @@ func (f *Form) isSetting(name string) bool {
 
 // set takes an option or a parameter. Within the query, or within the body, a repeat extends a list.
 func (f *Form) set(name string, value []byte) error {
+	if name == "predictor" && string(value) == "true" { // A profile is listed with this, and may be sent back as it is.
+		return nil
+	}
 	if !f.isSetting(name) {
 		return f.unknown(name)
 	}

@@ -25,6 +25,8 @@ func (f *Form) adviceOn(name string) string {
 	own, isOwn := f.field(stem)
 	ofASample := f.Pipeline == option.Images && slices.ContainsFunc(sampleFields, func(other field) bool { return other.name == name })
 	switch {
+	case name == "predictor":
+		return "Only the operator can name a model server, with --predictor"
 	case name == "vocab" || name == "lowercase":
 		return "Only the operator can choose a vocabulary, in the file given to --profiles"
 	case isOwn && f.Numbered:

@@ -23,6 +23,8 @@ type Message struct {
 	BinaryOutput    bool
 	Parameters      []Parameter
 	Inputs, Outputs []Tensor
+	// OtherKeys are the members that none of these fields holds. The protocol allows any.
+	OtherKeys []Parameter
 	// Raw is set if the body has no JSON, and is itself the data of a model's one input.
 	Raw bool
 }
@@ -105,7 +107,9 @@ func (r *reader) readMember(name string) error {
 	case "outputs":
 		return r.readTensors(&r.Outputs)
 	}
-	return r.Skip() // The protocol allows other keys.
+	value, err := r.Value()
+	r.OtherKeys = append(r.OtherKeys, Parameter{name, value})
+	return err
 }
 
 // readSmall decodes a value that is never long.

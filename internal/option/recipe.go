@@ -46,7 +46,8 @@ const (
 	PresenceLogits = "presence_logits"
 )
 
-var recipeOutputs = []string{Logits, NoTarget, PredBoxes, PredLogits, PredMasks, PresenceLogits}
+// RecipeOutputs lists them.
+var RecipeOutputs = []string{Logits, NoTarget, PredBoxes, PredLogits, PredMasks, PresenceLogits}
 
 // NameOf returns the model's name for an output that recipes read.
 func (r *Recipe) NameOf(source string) string {
@@ -129,8 +130,8 @@ func modelOutputList(field func(*Set) *[]Output) Syntax {
 			return err
 		}
 		for _, entry := range *field(o) {
-			if !slices.Contains(recipeOutputs, entry.Source) {
-				return fmt.Errorf("send OUTPUT:NAME entries, where OUTPUT is one of %s", strings.Join(recipeOutputs, ", "))
+			if !slices.Contains(RecipeOutputs, entry.Source) {
+				return fmt.Errorf("send OUTPUT:NAME entries, where OUTPUT is one of %s", strings.Join(RecipeOutputs, ", "))
 			}
 		}
 		return nil

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,11 +18,12 @@ import (
 	"github.com/refprep/refprep/tokenizer"
 )
 
-// fileKeys are those that a file may set besides the options. They name files, which a request may not do.
-var fileKeys = []string{"model", "backend", "vocab", "lowercase"}
+// fileKeys are those that a file may set besides the options. They name files and servers, which a request may not do.
+var fileKeys = []string{"model", "backend", "vocab", "lowercase", "predictor"}
 
 // AddFile adds the profiles of a YAML file: a map from name to options. The key profile names the one to start from,
-// or else model a Hugging Face folder, with its backend. vocab and lowercase select a WordPiece vocabulary.
+// or else model a Hugging Face folder, with its backend. vocab and lowercase select a WordPiece vocabulary,
+// and predictor is the URL of the profile's model.
 func (p *Profiles) AddFile(path string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -119,6 +121,9 @@ func (f *profileFile) define(name string, settings []option.Setting) error {
 		return err
 	}
 	f.vocabularies[strings.ToLower(name)] = chosen
+	if url := cmp.Or(files["predictor"], f.profiles.predictors[base.Profile]); url != "" {
+		f.profiles.predictors[name] = url
+	}
 	f.profiles.put(name, changed)
 	return nil
 }

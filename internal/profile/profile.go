@@ -4,6 +4,7 @@ package profile
 
 import (
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,11 +20,12 @@ type Profiles struct {
 	// replaceable are the built-in profiles that give way to a user's of the same name.
 	replaceable []*option.Set
 	warnings    []string
+	predictors  map[string]string
 }
 
 // BuiltIn returns the profiles that reproduce the published pipelines.
 func BuiltIn() *Profiles {
-	profiles := &Profiles{}
+	profiles := &Profiles{predictors: map[string]string{}}
 	for _, profile := range builtIn {
 		settings := option.RecipeOf(profile.name)
 		for pair := range strings.FieldsSeq(profile.settings) {
@@ -85,6 +87,9 @@ func (p *Profiles) put(name string, options *option.Set) {
 
 // Warnings tells of what was added without fault, and is probably not what its author meant.
 func (p *Profiles) Warnings() []string { return p.warnings }
+
+// Predictors returns, by profile, the URLs that a file gave with the key predictor. They are no options, since callers see those.
+func (p *Profiles) Predictors() map[string]string { return maps.Clone(p.predictors) }
 
 // Names returns the profiles' names, the built-in ones first.
 func (p *Profiles) Names() []string {

@@ -36,11 +36,15 @@ func (e Encoder) Check(tensors []tensor.Tensor, maxReply int64) (memory int64, _
 		return 0, fault.At("dtype", fault.BadOption, "model servers do not take float16 in JSON. Send format=oip, or dtype=float32")
 	}
 	size, memory := e.bound(tensors)
-	if size > maxReply {
-		return 0, fault.New(fault.TooLarge, "as %s the reply could take %s, and the limit is %s (--max-reply). Ask for smaller or fewer tensors",
-			o.Format, fault.Size(size), fault.Size(maxReply))
+	return memory, e.checkSize(size, maxReply)
+}
+
+func (e Encoder) checkSize(size, maxReply int64) error {
+	if size <= maxReply {
+		return nil
 	}
-	return memory, nil
+	return fault.New(fault.TooLarge, "as %s the reply could take %s, and the limit is %s (--max-reply). Ask for smaller or fewer tensors",
+		e.Options.Format, fault.Size(size), fault.Size(maxReply))
 }
 
 // bound returns the most bytes that the tensors take in the reply, and how many of those need a buffer of their own.
