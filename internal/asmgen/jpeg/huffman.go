@@ -29,12 +29,18 @@ type lanesKernel struct {
 	workspace, token     reg.Register
 	index, length, value reg.GPPhysical
 	position             operand.Mem
+	// A lane that runs alone waits for each lookup. So it keeps its table's offset and address in registers,
+	// and changes them by a branch, which the processor need not wait for.
+	table, tableBase reg.GPPhysical
 }
 
-// decodeLanes follows workspace.step, which says what a symbol does.
-func decodeLanes() {
-	function("decodeLanes", "func(w *byte, from *byte, token, end int)")
-	k := lanesKernel{asm.Load(asm.Param("w"), reg.RSI), asm.Load(asm.Param("token"), reg.RDI), reg.RAX, reg.RCX, reg.RDX, asm.AllocLocal(8)}
+// decodeLanes follows workspace.stepTo, which says what a symbol does.
+func decodeLanes(name string, count int) {
+	function(name, "func(w *byte, from *byte, token, end int)")
+	k := lanesKernel{
+		workspace: asm.Load(asm.Param("w"), reg.RSI), token: asm.Load(asm.Param("token"), reg.RDI),
+		index: reg.RAX, length: reg.RCX, value: reg.RDX, position: asm.AllocLocal(8),
+	}
 	free := []reg.GPPhysical{reg.R8, reg.RBX, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15, reg.RBP}
 	marks, batchEnd := asm.AllocLocal(8), asm.AllocLocal(8)
 	markOf := func(l lane, name string) operand.Mem {
@@ -44,12 +50,17 @@ func decodeLanes() {
 	var lanes []lane
 	asm.Load(asm.Param("from"), k.index)
 	asm.MOVQ(k.index, marks)
-	for i := range laneCount {
+	for i := range count {
 		l := lane{i, free[2*i], free[2*i+1], asm.AllocLocal(8)}
 		asm.MOVL(markOf(l, "state"), l.state.As32())
 		asm.MOVL(markOf(l, "bit"), k.length.As32())
 		k.seek(l)
 		lanes = append(lanes, l)
+	}
+
+	if count == 1 {
+		k.table, k.tableBase = free[2], free[3]
+		k.changeTable(lanes[0])
 	}
 
 	asm.Label("batch")
@@ -82,6 +93,11 @@ func decodeLanes() {
 	for slot := range symbolsPerRefill {
 		for _, l := range lanes {
 			k.longSymbol(l, slot)
+			if k.table != nil {
+				asm.Label(l.label("change", slot))
+				k.changeTable(l)
+				asm.JMP(label(l.label("changed", slot)))
+			}
 		}
 	}
 }
@@ -93,7 +109,16 @@ func (k lanesKernel) stateField(l lane, name string) operand.Mem {
 }
 
 func (k lanesKernel) entryField(name string) operand.Mem {
-	return field(indexed(k.workspace, k.index, 4), "(workspace_short+shortCode_"+name+")")
+	base := k.workspace
+	if k.table != nil {
+		base = k.tableBase
+	}
+	return field(indexed(base, k.index, 4), "(workspace_short+shortCode_"+name+")")
+}
+
+func (k lanesKernel) changeTable(l lane) {
+	asm.MOVL(k.stateField(l, "table"), k.table.As32())
+	asm.LEAQ(indexed(k.workspace, k.table, 4), k.tableBase)
 }
 
 func (k lanesKernel) placeOf(l lane, slot int) operand.Mem {
@@ -138,7 +163,13 @@ func (k lanesKernel) shortSymbol(l lane, slot int) {
 		asm.ADDQ(l.cursor, k.value)
 		k.refill(l)
 	}
-	asm.ADDL(k.stateField(l, "table"), k.index.As32())
+	if k.table == nil {
+		asm.ADDL(k.stateField(l, "table"), k.index.As32())
+	} else {
+		asm.CMPL(k.stateField(l, "table"), k.table.As32())
+		asm.JNE(label(l.label("change", slot)))
+		asm.Label(l.label("changed", slot))
+	}
 	asm.MOVWLZX(k.stateField(l, "next"), l.state.As32())
 	asm.MOVBLZX(k.entryField("length"), k.length.As32())
 	asm.XORL(k.value.As32(), k.value.As32())
@@ -164,6 +195,9 @@ func (k lanesKernel) longSymbol(l lane, slot int) {
 	k.tell(l)
 	asm.MOVQ(k.length, k.position)
 	k.seek(l)
+	if k.table != nil {
+		asm.MOVL(k.table.As32(), k.index.As32())
+	}
 	asm.SHRL(operand.U8(indexBits), k.index.As32())
 	asm.LEAQ(field(at(k.workspace, 0), "code__size"), k.value)
 	asm.SUBQ(k.workspace, k.value)

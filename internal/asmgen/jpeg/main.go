@@ -27,7 +27,8 @@ func main() {
 	}
 
 	asm.ConstraintExpr("!purego")
-	decodeLanes()
+	decodeLanes("decodeLanes", laneCount)
+	decodeLanes("decodeAlone", 1)
 	scatter()
 	readBand()
 	refineBand()

@@ -53,6 +53,11 @@ func (k Kernels) convert(h, v int, dst *byte, planeStride int, row *sampleRow, w
 //go:noescape
 func decodeLanes(w *workspace, from *[laneCount]mark, token, end int)
 
+// decodeAlone is decodeLanes for the first lane only.
+//
+//go:noescape
+func decodeAlone(w *workspace, from *[laneCount]mark, token, end int)
+
 // scatter puts tokens into current and the blocks after it. It stops before it would start more than that many.
 //
 //go:noescape

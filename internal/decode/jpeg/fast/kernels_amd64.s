@@ -1645,6 +1645,383 @@ invalid4_2:
 	SHLXQ   CX, R15, R15
 	JMP     done4_2
 
+// func decodeAlone(w *byte, from *byte, token int, end int)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+TEXT ·decodeAlone(SB), NOSPLIT, $32-32
+	MOVQ   w+0(FP), SI
+	MOVQ   token+16(FP), DI
+	MOVQ   from+8(FP), AX
+	MOVQ   AX, 8(SP)
+	MOVL   (0*mark__size+mark_state)+0(AX), BX
+	MOVL   (0*mark__size+mark_bit)+0(AX), CX
+	MOVQ   CX, DX
+	SHRQ   $0x03, DX
+	MOVQ   DX, 24(SP)
+	MOVQ   workspace_data+0(SI)(DX*1), R8
+	BSWAPQ R8
+	ORQ    $0x01, R8
+	ANDL   $0x07, CX
+	SHLXQ  CX, R8, R8
+	MOVL   (workspace_states+state_table)+0(SI)(BX*8), R9
+	LEAQ   (SI)(R9*4), R10
+
+batch:
+	LEAQ const_batchTokens+0(DI), AX
+	MOVQ AX, 16(SP)
+
+round:
+	MOVQ   R8, AX
+	SHRQ   $0x35, AX
+	TZCNTQ R8, CX
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	ADDQ   24(SP), DX
+	MOVQ   DX, 24(SP)
+	MOVQ   workspace_data+0(SI)(DX*1), R8
+	BSWAPQ R8
+	ORQ    $0x01, R8
+	ANDL   $0x07, CX
+	SHLXQ  CX, R8, R8
+	CMPL   (workspace_states+state_table)+0(SI)(BX*8), R9
+	JNE    change0_0
+
+changed0_0:
+	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), BX
+	MOVBLZX (workspace_short+shortCode_length)+0(R10)(AX*4), CX
+	XORL    DX, DX
+	SUBL    CX, DX
+	JZ      long0_0
+	ADDB    (workspace_short+shortCode_advance)+0(R10)(AX*4), BL
+	SHRXQ   DX, R8, DX
+	SHLXQ   CX, R8, R8
+	ADDW    (workspace_short+shortCode_bias)+0(R10)(AX*4), DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
+
+place0_0:
+	MOVBLZX (workspace_states+state_place)+0(SI)(BX*8), DX
+	MOVB    DL, (workspace_tokens+0*tokens__size+tokens_places)+0(SI)(DI*1)
+
+done0_0:
+	MOVQ R8, AX
+	SHRQ $0x35, AX
+	CMPL (workspace_states+state_table)+0(SI)(BX*8), R9
+	JNE  change0_1
+
+changed0_1:
+	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), BX
+	MOVBLZX (workspace_short+shortCode_length)+0(R10)(AX*4), CX
+	XORL    DX, DX
+	SUBL    CX, DX
+	JZ      long0_1
+	ADDB    (workspace_short+shortCode_advance)+0(R10)(AX*4), BL
+	SHRXQ   DX, R8, DX
+	SHLXQ   CX, R8, R8
+	ADDW    (workspace_short+shortCode_bias)+0(R10)(AX*4), DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
+
+place0_1:
+	MOVBLZX (workspace_states+state_place)+0(SI)(BX*8), DX
+	MOVB    DL, (workspace_tokens+0*tokens__size+tokens_places)+1(SI)(DI*1)
+
+done0_1:
+	MOVQ R8, AX
+	SHRQ $0x35, AX
+	CMPL (workspace_states+state_table)+0(SI)(BX*8), R9
+	JNE  change0_2
+
+changed0_2:
+	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), BX
+	MOVBLZX (workspace_short+shortCode_length)+0(R10)(AX*4), CX
+	XORL    DX, DX
+	SUBL    CX, DX
+	JZ      long0_2
+	ADDB    (workspace_short+shortCode_advance)+0(R10)(AX*4), BL
+	SHRXQ   DX, R8, DX
+	SHLXQ   CX, R8, R8
+	ADDW    (workspace_short+shortCode_bias)+0(R10)(AX*4), DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
+
+place0_2:
+	MOVBLZX (workspace_states+state_place)+0(SI)(BX*8), DX
+	MOVB    DL, (workspace_tokens+0*tokens__size+tokens_places)+2(SI)(DI*1)
+
+done0_2:
+	ADDQ    $0x03, DI
+	CMPQ    DI, 16(SP)
+	JB      round
+	MOVQ    8(SP), AX
+	LEAQ    (const_laneCount*mark__size)+0(AX), AX
+	MOVQ    AX, 8(SP)
+	TZCNTQ  R8, CX
+	MOVQ    24(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	MOVL    CX, (0*mark__size+mark_bit)+0(AX)
+	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), DX
+	MOVL    DX, (0*mark__size+mark_state)+0(AX)
+	MOVQ    end+24(FP), AX
+	CMPQ    DI, AX
+	JB      batch
+	VZEROUPPER
+	RET
+
+long0_0:
+	TZCNTQ       R8, CX
+	MOVQ         24(SP), DX
+	LEAQ         (CX)(DX*8), CX
+	MOVQ         CX, (SP)
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	MOVL         R9, AX
+	SHRL         $0x0b, AX
+	LEAQ         code__size+0(SI), DX
+	SUBQ         SI, DX
+	IMULQ        DX, AX
+	ADDQ         SI, AX
+	RORXQ        $0x30, R8, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	CMPL         CX, $0x10
+	JE           invalid0_0
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, R8, DX
+	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	INCL         CX
+	SHLXQ        CX, R8, R8
+	ADDQ         CX, (SP)
+	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL         $0x0f, CX
+	MOVQ         R8, AX
+	NOTQ         AX
+	SARQ         $0x3f, AX
+	BZHIQ        CX, AX, AX
+	MOVL         CX, DX
+	NOTL         DX
+	SHRQ         $0x01, R8
+	SHRXQ        DX, R8, DX
+	SUBL         AX, DX
+	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
+	ADDQ         (SP), CX
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	JMP          place0_0
+
+invalid0_0:
+	MOVQ    (SP), DX
+	ADDQ    $0x07, DX
+	SHRQ    $0x03, DX
+	MOVL    $0x0000ffff, AX
+	TESTL   BX, BX
+	CMOVLEQ DX, AX
+	MOVW    AX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
+	MOVB    $0xff, (workspace_tokens+0*tokens__size+tokens_places)+0(SI)(DI*1)
+	XORL    BX, BX
+	XORL    CX, CX
+	ADDQ    $0x02, DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     done0_0
+
+change0_0:
+	MOVL (workspace_states+state_table)+0(SI)(BX*8), R9
+	LEAQ (SI)(R9*4), R10
+	JMP  changed0_0
+
+long0_1:
+	TZCNTQ       R8, CX
+	MOVQ         24(SP), DX
+	LEAQ         (CX)(DX*8), CX
+	MOVQ         CX, (SP)
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	MOVL         R9, AX
+	SHRL         $0x0b, AX
+	LEAQ         code__size+0(SI), DX
+	SUBQ         SI, DX
+	IMULQ        DX, AX
+	ADDQ         SI, AX
+	RORXQ        $0x30, R8, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	CMPL         CX, $0x10
+	JE           invalid0_1
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, R8, DX
+	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	INCL         CX
+	SHLXQ        CX, R8, R8
+	ADDQ         CX, (SP)
+	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL         $0x0f, CX
+	MOVQ         R8, AX
+	NOTQ         AX
+	SARQ         $0x3f, AX
+	BZHIQ        CX, AX, AX
+	MOVL         CX, DX
+	NOTL         DX
+	SHRQ         $0x01, R8
+	SHRXQ        DX, R8, DX
+	SUBL         AX, DX
+	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
+	ADDQ         (SP), CX
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	JMP          place0_1
+
+invalid0_1:
+	MOVQ    (SP), DX
+	ADDQ    $0x07, DX
+	SHRQ    $0x03, DX
+	MOVL    $0x0000ffff, AX
+	TESTL   BX, BX
+	CMOVLEQ DX, AX
+	MOVW    AX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
+	MOVB    $0xff, (workspace_tokens+0*tokens__size+tokens_places)+1(SI)(DI*1)
+	XORL    BX, BX
+	XORL    CX, CX
+	ADDQ    $0x02, DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     done0_1
+
+change0_1:
+	MOVL (workspace_states+state_table)+0(SI)(BX*8), R9
+	LEAQ (SI)(R9*4), R10
+	JMP  changed0_1
+
+long0_2:
+	TZCNTQ       R8, CX
+	MOVQ         24(SP), DX
+	LEAQ         (CX)(DX*8), CX
+	MOVQ         CX, (SP)
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	MOVL         R9, AX
+	SHRL         $0x0b, AX
+	LEAQ         code__size+0(SI), DX
+	SUBQ         SI, DX
+	IMULQ        DX, AX
+	ADDQ         SI, AX
+	RORXQ        $0x30, R8, DX
+	VMOVD        DX, X0
+	VPBROADCASTW X0, Y1
+	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
+	VPCMPEQW     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
+	POPCNTL      CX, CX
+	SHRL         $0x01, CX
+	CMPL         CX, $0x10
+	JE           invalid0_2
+	MOVL         CX, DX
+	NOTL         DX
+	SHRXQ        DX, R8, DX
+	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
+	MOVBLZX      DL, DX
+	INCL         CX
+	SHLXQ        CX, R8, R8
+	ADDQ         CX, (SP)
+	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL         $0x0f, CX
+	MOVQ         R8, AX
+	NOTQ         AX
+	SARQ         $0x3f, AX
+	BZHIQ        CX, AX, AX
+	MOVL         CX, DX
+	NOTL         DX
+	SHRQ         $0x01, R8
+	SHRXQ        DX, R8, DX
+	SUBL         AX, DX
+	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
+	ADDQ         (SP), CX
+	MOVQ         CX, DX
+	SHRQ         $0x03, DX
+	MOVQ         DX, 24(SP)
+	MOVQ         workspace_data+0(SI)(DX*1), R8
+	BSWAPQ       R8
+	ORQ          $0x01, R8
+	ANDL         $0x07, CX
+	SHLXQ        CX, R8, R8
+	JMP          place0_2
+
+invalid0_2:
+	MOVQ    (SP), DX
+	ADDQ    $0x07, DX
+	SHRQ    $0x03, DX
+	MOVL    $0x0000ffff, AX
+	TESTL   BX, BX
+	CMOVLEQ DX, AX
+	MOVW    AX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
+	MOVB    $0xff, (workspace_tokens+0*tokens__size+tokens_places)+2(SI)(DI*1)
+	XORL    BX, BX
+	XORL    CX, CX
+	ADDQ    $0x02, DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     done0_2
+
+change0_2:
+	MOVL (workspace_states+state_table)+0(SI)(BX*8), R9
+	LEAQ (SI)(R9*4), R10
+	JMP  changed0_2
+
 // func scatter(current *byte, places []byte, values *int16, blocks int) (used int, left int)
 // Requires: POPCNT
 TEXT ·scatter(SB), NOSPLIT, $0-64

@@ -13,6 +13,8 @@ func (Kernels) convert(int, int, *byte, int, *sampleRow, int) { panic(noKernels)
 
 func decodeLanes(*workspace, *[laneCount]mark, int, int) { panic(noKernels) }
 
+func decodeAlone(*workspace, *[laneCount]mark, int, int) { panic(noKernels) }
+
 func scatter(*block, []uint8, *int16, int) (int, int) { panic(noKernels) }
 
 func readBand(*band, *block, *uint64, int) int { panic(noKernels) }

@@ -135,8 +135,12 @@ func (w *workspace) buildTable(table int, spec huffmanSpec, dc bool) {
 }
 
 func fill[T any](s []T, value T) {
-	for i := range s {
+	const fewest = 8 // For which copying pays.
+	for i := range s[:min(len(s), fewest)] {
 		s[i] = value
+	}
+	for n := fewest; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
 	}
 }
 
@@ -184,16 +188,19 @@ const (
 	joinAttempts = 12
 )
 
-// decodeWindow decodes from start towards limit, with lanes that start spacing bits apart.
+// decodeWindow decodes from start towards limit, with lanes that start spacing bits apart, or with one if that is 0.
 // It returns the true tokens, and the mark after them, which lies past the limit by less than a token at most.
 func (w *workspace) decodeWindow(start mark, spacing, limit uint32, spans []span) ([]span, mark) {
-	var goals [laneCount]uint32
-	for i := range uint32(laneCount) {
-		w.marks[0][i] = mark{bit: start.bit + i*spacing}
-		goals[i] = min(start.bit+(i+1)*spacing+marginBits, limit)
+	goals := []uint32{limit}
+	if spacing > 0 {
+		goals = make([]uint32, laneCount)
+		for i := range uint32(laneCount) {
+			w.marks[0][i] = mark{bit: start.bit + i*spacing}
+			goals[i] = min(start.bit+(i+1)*spacing+marginBits, limit)
+		}
 	}
 	w.marks[0][0] = start
-	batches := w.runLanes(&goals)
+	batches := w.runLanes(goals)
 
 	// lastWithin leaves out what a lane made of the bytes past the limit.
 	lastWithin := func(lane int) int {
@@ -207,13 +214,13 @@ func (w *workspace) decodeWindow(start mark, spacing, limit uint32, spans []span
 		last := lastWithin(lane)
 		at, token, t := w.marks[last][lane], last*batchTokens, &w.tokens[lane]
 		next := lane + 1
-		for next < laneCount && w.marks[batches][next].bit < at.bit {
+		for next < len(goals) && w.marks[batches][next].bit < at.bit {
 			next++ // This lane has overtaken it.
 		}
 		joined := -1
 		if last < batches {
 			at, token = w.stepTo(limit, at, t, token, len(t.places))
-		} else if next < laneCount {
+		} else if next < len(goals) {
 			b := 0
 			for w.marks[b][next].bit < at.bit {
 				b++
@@ -233,11 +240,15 @@ func (w *workspace) decodeWindow(start mark, spacing, limit uint32, spans []span
 }
 
 // runLanes runs all lanes until each has reached its goal or they are full, and returns how many batches that took.
-func (w *workspace) runLanes(goals *[laneCount]uint32) int {
+func (w *workspace) runLanes(goals []uint32) int {
 	batches := 0
 	for more := 1; more > 0 && batches < maxBatches; {
 		more = min(more, maxBatches-batches)
-		decodeLanes(w, &w.marks[batches], batches*batchTokens, (batches+more)*batchTokens)
+		if from, to := batches*batchTokens, (batches+more)*batchTokens; len(goals) == 1 {
+			decodeAlone(w, &w.marks[batches], from, to)
+		} else {
+			decodeLanes(w, &w.marks[batches], from, to)
+		}
 		batches += more
 
 		more = 0

@@ -14,10 +14,13 @@ type sequential struct {
 
 	at      mark // After the tokens that have been decoded.
 	spacing int  // Bits from one lane's start to the next.
-	spans   []span
-	span    int // The one being read.
-	token   int // The next to read.
-	runEnd  int // The first break at or after it, or the end of the span.
+	// After a window in which most lanes did not join, one lane does the next few alone: more each time that it happens again.
+	alone, patience int
+
+	spans  []span
+	span   int // The one being read.
+	token  int // The next to read.
+	runEnd int // The first break at or after it, or the end of the span.
 
 	untilRestart int // In MCUs.
 	predictions  [3]int16
@@ -131,6 +134,8 @@ func (s *sequential) startRun(token int) {
 // lookahead is how much of a window is left unread unless the scan ends there, so that every token lies within it.
 const lookahead = 8
 
+const mostAlone = 31
+
 func (s *sequential) nextWindow() bool {
 	if s.ended && int(s.at.bit) >= s.limit(0) || !s.slide(int(s.at.bit/8)) {
 		return false
@@ -138,8 +143,19 @@ func (s *sequential) nextWindow() bool {
 	s.topUp(min((laneCount+1)*s.spacing/8+marginBits, windowBytes))
 	start, limit := mark{s.at.bit % 8, s.at.state}, s.limit(lookahead)
 	spacing := min(s.spacing, max(limit-int(start.bit), 0)/laneCount)
+	if s.alone > 0 || spacing < marginBits {
+		spacing = 0
+	}
 	s.spans, s.at = s.w.decodeWindow(start, uint32(spacing), uint32(limit), s.spans[:0])
 	s.span = 0
+	switch {
+	case spacing == 0:
+		s.alone--
+	case len(s.spans) <= laneCount/2:
+		s.alone, s.patience = s.patience, min(2*s.patience+1, mostAlone)
+	default:
+		s.patience /= 4
+	}
 
 	count := 0
 	for _, span := range s.spans {
