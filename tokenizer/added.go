@@ -30,12 +30,6 @@ func assemble(s scheme, vocabulary *Vocabulary, specials Specials) (*Tokenizer, 
 		if _, seen := ids[token.Text]; seen {
 			continue
 		}
-		id, known := vocabulary.ids[token.Text]
-		if !known {
-			id, t.tokens[next] = next, token.Text
-			next++
-		}
-		ids[token.Text] = id
 		text, list := token.Text, &t.verbatim
 		if token.Normalized {
 			text, list = string(s.normalize(new(encoder), nil, text)), &t.normalized
@@ -44,6 +38,12 @@ func assemble(s scheme, vocabulary *Vocabulary, specials Specials) (*Tokenizer, 
 		if text == "" {
 			return nil, fmt.Errorf("the added token %q has no characters that count", token.Text)
 		}
+		id, known := vocabulary.ids[token.Text]
+		if !known {
+			id, t.tokens[next] = next, text
+			next++
+		}
+		ids[token.Text] = id
 		list.add(addedToken{text, id})
 	}
 	t.start, t.end, t.pad = ids[specials.Start], ids[specials.End], ids[specials.Pad]

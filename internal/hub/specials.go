@@ -53,34 +53,52 @@ func readSpecials(f *folder, class *textClass, file *object) (tokenizer.Specials
 
 // specialsOf joins the numbered tokens with those that some files name. A later file overrides an earlier one.
 func specialsOf(class *textClass, sources []*object, numbered map[int]tokenizer.AddedToken) tokenizer.Specials {
-	var added, extra []tokenizer.AddedToken
-	for _, id := range slices.Sorted(maps.Keys(numbered)) {
-		added = append(added, numbered[id])
-	}
-	named := map[string]tokenizer.AddedToken{}
-	for i, source := range sources {
-		for _, key := range source.keys() {
-			switch {
-			case slices.Contains(roles, key):
-				named[key] = tokenAt(source, key, i > 0)
-			case strings.HasSuffix(key, "_token") && source.startsWith(key, `"{`):
-				extra = append(extra, tokenAt(source, key, i > 0))
-			case strings.HasSuffix(key, "_special_tokens") && source.startsWith(key, "[{"):
-				extra = append(extra, tokensAt(source, key)...)
-			}
-		}
-	}
+	byRole, extra := namedTokens(sources)
+	var added, named []tokenizer.AddedToken
 	for _, role := range roles {
-		if named[role].Text != "" {
-			added = append(added, named[role])
+		if byRole[role].Text != "" {
+			named = append(named, byRole[role])
 		} else if slices.Contains([]string{class.start, class.end, "pad_token", "unk_token"}, role) {
 			sources[0].fail(role, "is empty, and the tokenizer needs it")
 		}
 	}
-	return tokenizer.Specials{
-		Start: named[class.start].Text, End: named[class.end].Text, Pad: named["pad_token"].Text, Unknown: named["unk_token"].Text,
-		Added: append(added, extra...),
+	named = append(named, extra...)
+	last := map[string]tokenizer.AddedToken{} // A token that is named twice is looked for as its last mention says.
+	for _, token := range named {
+		last[token.Text] = token
 	}
+	for _, id := range slices.Sorted(maps.Keys(numbered)) {
+		added = append(added, numbered[id])
+	}
+	for _, token := range named {
+		added = append(added, last[token.Text])
+	}
+	return tokenizer.Specials{
+		Start: byRole[class.start].Text, End: byRole[class.end].Text, Pad: byRole["pad_token"].Text, Unknown: byRole["unk_token"].Text,
+		Added: added,
+	}
+}
+
+// namedTokens returns the tokens that have one of the roles, and the other special tokens.
+func namedTokens(sources []*object) (byRole map[string]tokenizer.AddedToken, extra []tokenizer.AddedToken) {
+	byRole = map[string]tokenizer.AddedToken{}
+	var listed []tokenizer.AddedToken
+	for i, source := range sources {
+		for _, key := range source.keys() {
+			switch {
+			case slices.Contains(roles, key):
+				byRole[key] = tokenAt(source, key, i > 0)
+			case strings.HasSuffix(key, "_token") && source.startsWith(key, `"{`):
+				extra = append(extra, tokenAt(source, key, i > 0))
+			case strings.HasSuffix(key, "_special_tokens") && source.startsWith(key, "[{"):
+				// The older name of the list counts only where there is no other.
+				if tokens := tokensAt(source, key); key != "additional_special_tokens" || len(listed) == 0 {
+					listed = append(listed, tokens...)
+				}
+			}
+		}
+	}
+	return byRole, append(extra, listed...)
 }
 
 // tokensAt reads a list of special tokens, or an object of them.

@@ -32,7 +32,7 @@ QUICK_CASES = 150
 BUILT_IN = ["grounding-dino", "owlvit", "clipseg", "sam3", "clip"]
 CHANGED_FOLDERS = 8  # For each class and backend.
 AWKWARD = [
-    *WORDS, *MARKERS, "<|ENDOFTEXT|>", "wow!!", "isn't", "it’s", "“red”", "Red shirt", "ﬁsh", "ｄｏｇ", "cafe\u0301", ".", ". ",
+    *WORDS, *MARKERS, "<|ENDOFTEXT|>", "<|StartOfText|>", "wow!!", "isn't", "it’s", "“red”", "Red shirt", "ﬁsh", "ｄｏｇ", "cafe\u0301", ".", ". ",
     "&amp;", "&amp;amp;lt;", "&EACUTE;", "&#x1F415;", "<obj>", "<obj>s", "[DEC]", "<pad>", "\x1b[1m", "\x1c", "\u3000", "½",
 ]  # fmt: skip
 
@@ -142,9 +142,11 @@ def random_text(rng: Random) -> str:
 def is_comparable(picture: Picture, model: Reference) -> bool:
     if isinstance(model, Cris):
         return True
-    # Before CLIP crops a sliver, transformers enlarges all of it, which can take gigabytes.
-    enlarged = (model.processor.image_processor.size.shortest_edge or 0) * max(picture.stored_size)
-    too_large = model.family != "grounding-dino" and enlarged > 30_000 * min(picture.stored_size)
+    # Before CLIP crops a sliver, transformers enlarges all of it, which can take gigabytes. Uncropped, it is past a limit.
+    images = model.processor.image_processor
+    enlarged = (images.size.shortest_edge or 0) * max(picture.stored_size) / min(picture.stored_size)
+    unbounded = not images.size.longest_edge and model.family != "vilt"
+    too_large = unbounded and enlarged > (30_000 if images.do_center_crop else 4096)
     return not too_large and not clips_to_white(picture, {"decoder": "pillow"})
 
 

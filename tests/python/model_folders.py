@@ -135,6 +135,9 @@ def write_tokenizer(kind: str, size: int, folder: Path, rng: Random) -> None:
         (folder / "merges.txt").write_text("\n".join(lines), encoding="utf-8")
         end = {"content": MARKERS[1], "lstrip": False, "normalized": True, "rstrip": False, "single_word": False}
         write_json(folder / "special_tokens_map.json", rng.choice([{}, {"eos_token": end, "unk_token": end}]))
+        start = end | {"content": MARKERS[0]}
+        numbered = {"added_tokens_decoder": {parts["vocab"][MARKERS[0]]: start | {"special": True}}}
+        settings |= rng.choice([{}, {"bos_token": start | {"__type": "AddedToken"}}, numbered, {"max_length": 24}])
     write_json(folder / "added_tokens.json", rng.choice([{}, {"snowboard": len(parts["vocab"])}]))
     write_json(folder / "tokenizer_config.json", settings | rng.choice([{}, {"tokenizer_class": kind}]))
 
