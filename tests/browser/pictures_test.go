@@ -35,6 +35,15 @@ func TestWarningsOfTheImageAndOfTheTextAppearTogether(t *testing.T) {
 	p.expect("#status-text", "The result is ready, with 2 warnings.")
 }
 
+func TestNoWarningIsAboutTextThatWasNeverTyped(t *testing.T) {
+	folder := t.TempDir()
+	write(t, folder, "vocab.txt", []byte("[PAD]\n[UNK]\n[CLS]\n[SEP]\n狗\n"))
+	p := open(t, startServer(t, "--profiles", write(t, folder, "profiles.yaml", []byte("tiny: {vocab: vocab.txt}")))+"/?profile=tiny&sample=image&expression=狗")
+	p.settle()
+	p.expect(words, "狗")
+	p.expect("#warnings li")
+}
+
 func TestOriginalIsAsTheServerReadsIt(t *testing.T) {
 	server := startServer(t)
 	p := openPlayground(t, server)
@@ -111,10 +120,12 @@ func TestCOCOSegmentationsAndBoxes(t *testing.T) {
 }
 
 func TestARefusedFileHidesTheOldResult(t *testing.T) {
-	p := openPlayground(t, startServer(t))
+	p := openPlayground(t, startServer(t, "--max-body=1MiB"))
 	p.expected = refusals
 	p.useSample("#sample")
 	p.upload("image", pdf(t))
 	p.waitForText("#problem", "PDF")
 	p.expect("#output h2")
+	p.upload("image", noise(t))
+	p.waitForText("#problem", "--max-body")
 }

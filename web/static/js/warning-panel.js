@@ -1,10 +1,13 @@
 // What the server noticed and did not refuse, with a remedy where one click is enough.
 
-/** @import { Inspection } from "./types.js" */
+/** @import { Inspection, Warning } from "./types.js" */
 import { button, byId, element } from "./dom.js";
 
 /** @type {Record<string, {label: string, option: string, value: string} | undefined>} */
 const REMEDIES = { transparency_dropped: { label: "Lay it over white", option: "background", value: "ffffff" } };
+
+/** @param {Warning} warning */
+const isOfText = ({ field }) => field.startsWith("expression");
 
 /**
  * @param {Inspection} inspection
@@ -12,9 +15,9 @@ const REMEDIES = { transparency_dropped: { label: "Lay it over white", option: "
  * @returns {number} How many there are.
  */
 export function showWarnings({ summary, text }, setOption) {
-  // Both replies may tell of the same thing.
-  const warnings = new Map([...(summary.meta.warnings ?? []), ...(text?.warnings ?? [])].map((warning) => [warning.detail, warning]));
-  const notices = Array.from(warnings.values(), ({ code, detail }) => {
+  // The summary's text may be a stand-in, and a record's text comes with its image.
+  const warnings = [...(summary.meta.warnings ?? []).filter((warning) => !isOfText(warning)), ...(text?.warnings ?? []).filter(isOfText)];
+  const notices = warnings.map(({ code, detail }) => {
     const remedy = REMEDIES[code];
     const words = element("span", {}, element("code", {}, code), " ", detail);
     return element("li", { class: "notice" }, words, remedy ? button(remedy.label, () => setOption(remedy.option, remedy.value)) : "");
