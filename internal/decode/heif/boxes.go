@@ -1,8 +1,10 @@
 package heif
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/refprep/refprep/internal/decode/codec"
 )
@@ -57,6 +59,15 @@ func checkBoxes(format codec.Format, data []byte) error {
 		return codec.Unsupported(format, "a video and no still image")
 	}
 	return nil
+}
+
+// isOneFrame reports whether the picture is surely a codec's frame as it is: the meta box does not so much as
+// spell a kind of box that derives, crops, turns or adds to an image.
+func isOneFrame(data []byte) bool {
+	meta := firstBox(data, "meta")
+	return !slices.ContainsFunc([]string{"dimg", "auxl", "clap", "irot", "imir"}, func(kind string) bool {
+		return bytes.Contains(meta, []byte(kind))
+	})
 }
 
 // FormatOf tells HEIC from AVIF, and gives "" for any other file. It goes by the first brand in the ftyp box that names a codec.

@@ -1,5 +1,6 @@
 // Glue to libheif 1.12 and later. It runs in a child process, which ends with the job and so frees nothing.
-#include <errno.h>
+#include <libheif/heif_plugin.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -119,6 +120,37 @@ static void send_planes(const struct heif_image *image) {
     }
 }
 
+#if REFPREP_HEIF_SINCE(15) && !REFPREP_HEIF_SINCE(19)
+// These versions turn every frame into RGB, whatever is asked for, and that takes nearly as long as decoding it.
+// So the best decoder is registered again, under a higher priority, with a last step that sends the frame itself.
+static struct heif_decoder_plugin decoder, shortcut;
+static struct heif_color_profile_nclx *declared_colours;
+
+static int highest_priority(enum heif_compression_format format) { return decoder.does_support_format(format) ? INT_MAX : 0; }
+
+static struct heif_error decode_and_send(void *state, struct heif_image **frame) {
+  struct heif_error error = decoder.decode_image(state, frame);
+  if (error.code != heif_error_Ok || !*frame) return error;
+  if (declared_colours) heif_image_set_nclx_color_profile(*frame, declared_colours);
+  send_planes(*frame);
+  isolate_finish();
+}
+
+static void take_shortcut(const struct heif_image_handle *handle, enum heif_compression_format format) {
+  const struct heif_decoder_descriptor *best;
+  // A descriptor is the plug-in itself. That is not promised, so it is relied on only in the version that is known.
+  if (heif_get_version_number() >> 16 != LIBHEIF_NUMERIC_VERSION >> 16 || heif_get_decoder_descriptors(format, &best, 1) < 1) return;
+  shortcut = decoder = *(const struct heif_decoder_plugin *)best;
+  shortcut.init_plugin = NULL;
+  shortcut.does_support_format = highest_priority;
+  shortcut.decode_image = decode_and_send;
+  if (heif_image_handle_get_nclx_color_profile(handle, &declared_colours).code != heif_error_Ok) declared_colours = NULL;
+  heif_register_decoder_plugin(&shortcut);
+}
+#else
+#define take_shortcut(handle, format) (void)0
+#endif
+
 static void decode(uint64_t task) {
   static const struct heif_reader reader = {
       .reader_api_version = 1, .get_position = position, .read = read_file, .seek = seek_file, .wait_for_file_size = reaches};
@@ -129,8 +161,9 @@ static void decode(uint64_t task) {
 #endif
   check(heif_context_read_from_reader(context, &reader, NULL, NULL));
   check(heif_context_get_primary_image_handle(context, &handle));
-  if (task == REFPREP_HEIF_HEADER) send_header(handle);
-  if (task == REFPREP_HEIF_PLANES) send_planes(decode_image(handle));
+  if (task == REFPREP_HEIF_HEADER) return send_header(handle);
+  if (task != REFPREP_HEIF_PLANES) take_shortcut(handle, task == REFPREP_HEIF_AV1_FRAME ? heif_compression_AV1 : heif_compression_HEVC);
+  send_planes(decode_image(handle));
 }
 
 __attribute__((constructor)) static void serve(void) { isolate_serve("libheif", load_plugins, decode); }

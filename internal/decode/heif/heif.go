@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/refprep/refprep/internal/decode/codec"
+	"github.com/refprep/refprep/internal/decode/heif/ycbcr"
 	"github.com/refprep/refprep/internal/decode/isolate"
 )
 
@@ -74,7 +75,11 @@ func (f *file) start(ctx context.Context, task uint64, memory int64) (*isolate.C
 }
 
 func (f *file) decode(ctx context.Context) (codec.SampleRows, error) {
-	child, err := f.start(ctx, C.REFPREP_HEIF_PLANES, f.childMemory())
+	task := uint64(C.REFPREP_HEIF_PLANES)
+	if isOneFrame(f.data) {
+		task = map[codec.Format]uint64{codec.HEIC: C.REFPREP_HEIF_HEVC_FRAME, codec.AVIF: C.REFPREP_HEIF_AV1_FRAME}[f.format]
+	}
+	child, err := f.start(ctx, task, f.childMemory())
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +88,14 @@ func (f *file) decode(ctx context.Context) (codec.SampleRows, error) {
 		child.Close()
 		return nil, err
 	}
-	rows := codec.MapRows(child.Rows(planes.rowBytes()), f.layout, planes.converter(f.layout.Channels))
+	rows := codec.MapRows(child.Rows(planes.RowBytes()), f.layout, planes.Converter(f.layout.Channels))
 	if f.premultiplied {
 		rows = codec.MapRows(rows, f.layout, codec.Unpremultiply(4, 1))
 	}
 	return rows, nil
 }
 
-func (f *file) receivePlanes(child *isolate.Child) (*planes, error) {
+func (f *file) receivePlanes(child *isolate.Child) (*ycbcr.Planes, error) {
 	told, err := isolate.Receive[C.refprep_heif_planes](child)
 	if err != nil {
 		return nil, err
@@ -98,13 +103,13 @@ func (f *file) receivePlanes(child *isolate.Child) (*planes, error) {
 	if int(told.width) != f.layout.Width || int(told.height) != f.layout.Height {
 		return nil, codec.Corrupt(f.format, "its pixels do not have the declared size")
 	}
-	p := &planes{width: f.layout.Width, halved: told.halved != 0, matrix: int(told.matrix), fullRange: told.full_range != 0}
+	p := &ycbcr.Planes{Width: f.layout.Width, Halved: told.halved != 0, Matrix: int(told.matrix), FullRange: told.full_range != 0}
 	for c, depth := range told.depth {
-		if p.depths[c] = int(depth); depth < 0 || depth > 16 {
+		if p.Depths[c] = int(depth); depth < 0 || depth > 16 {
 			return nil, isolate.Nonsense(f.format)
 		}
 	}
-	return p, p.check(f.format)
+	return p, p.Check(f.format)
 }
 
 func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {

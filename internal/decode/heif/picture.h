@@ -8,6 +8,9 @@ enum refprep_heif_task {
   REFPREP_HEIF_HEADER,
   // A refprep_heif_planes, and then, for each row of the upright image, that row of each plane.
   REFPREP_HEIF_PLANES,
+  // The same, where the caller knows that the primary image is the codec's frame as it is.
+  REFPREP_HEIF_HEVC_FRAME,
+  REFPREP_HEIF_AV1_FRAME,
 };
 
 typedef struct {

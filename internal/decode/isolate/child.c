@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -30,8 +31,10 @@ static void receive_all(void *to, size_t size) {
 }
 
 static void send_message(enum isolate_kind kind, const void *body, size_t size) {
-  send_all(&(isolate_message){kind, 0, size}, sizeof(isolate_message));
-  send_all(body, size);
+  isolate_message message = {kind, 0, size};
+  ssize_t sent = writev(ISOLATE_SOCKET, (struct iovec[]){{&message, sizeof message}, {(void *)body, size}}, 2) - sizeof message;
+  if (sent < 0) _exit(1);
+  send_all((const char *)body + sent, size - sent);
 }
 
 static void fetch(void *to, size_t size) {
@@ -71,6 +74,16 @@ void isolate_write(const void *from, size_t size) {
   }
 }
 
+void isolate_echo(uint64_t offset, uint64_t size) {
+  flush();
+  send_all(&(isolate_message){ISOLATE_ECHO, offset, size}, sizeof(isolate_message));
+}
+
+void isolate_finish(void) {
+  flush();
+  _exit(0);
+}
+
 void isolate_fail(enum isolate_kind kind, const char *cause) {
   // Libraries report a failed allocation as all sorts of things.
   send_message(errno == ENOMEM ? ISOLATE_OUT_OF_MEMORY : kind, cause, strlen(cause));
@@ -96,6 +109,5 @@ void isolate_run_child(void (*decode)(uint64_t task)) {
   isolate_limit_memory(job.memory);
   errno = 0;
   decode(job.task);
-  flush();
-  _exit(0);
+  isolate_finish();
 }

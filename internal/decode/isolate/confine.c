@@ -37,7 +37,7 @@ static int filter_system_calls(void) {
 #else
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_AARCH64, 1, 0), REFUSE, LOAD(nr), ALLOW(dup3),
 #endif
-      ALLOW(read), ALLOW(write), ALLOW(recvmsg), ALLOW(close),
+      ALLOW(read), ALLOW(write), ALLOW(writev), ALLOW(recvmsg), ALLOW(close),
       ALLOW(brk), ALLOW(mmap), ALLOW(mremap), ALLOW(munmap), ALLOW(mprotect), ALLOW(madvise), ALLOW(prlimit64),
       ALLOW(clone), ALLOW(futex), ALLOW(set_robust_list), ALLOW(set_tid_address), ALLOW(sched_yield),
 #ifdef SYS_rseq

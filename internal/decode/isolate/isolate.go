@@ -51,7 +51,9 @@ type Child struct {
 	job     Job
 	process *process
 	unwatch func() bool
-	unread  uint64 // Of the current message.
+	// What is left of the current message: bytes on the socket, or a part of the file.
+	unread uint64
+	echo   []byte
 }
 
 // Library is a C decoder, by the name that it gives to isolate_serve.
@@ -130,10 +132,14 @@ func (r *rows) Next() ([]byte, error) {
 
 // Read gives the child's output, and meanwhile sends it the parts of the file that it wants.
 func (c *Child) Read(p []byte) (int, error) {
-	for c.unread == 0 {
+	for c.unread == 0 && len(c.echo) == 0 {
 		if err := c.handleMessage(); err != nil {
 			return 0, c.explain(err)
 		}
+	}
+	if n := copy(p, c.echo); n > 0 {
+		c.echo = c.echo[n:]
+		return n, nil
 	}
 	n, err := c.process.socket.Read(p[:min(uint64(len(p)), c.unread)])
 	c.unread -= uint64(n)
@@ -163,34 +169,39 @@ func (c *Child) handleMessage() error {
 	if _, err := io.ReadFull(c.process.socket, bytesOf(&message)); err != nil {
 		return err
 	}
+	offset, size := uint64(message.offset), uint64(message.size)
 	switch message.kind {
 	case C.ISOLATE_OUTPUT:
-		c.unread = uint64(message.size)
+		c.unread = size
 		return nil
-	case C.ISOLATE_WANT:
-		return c.sendPart(uint64(message.offset), uint64(message.size))
+	case C.ISOLATE_WANT, C.ISOLATE_ECHO:
+		if length := uint64(len(c.job.File)); offset > length || size > length-offset {
+			break
+		}
+		if message.kind == C.ISOLATE_WANT {
+			return c.sendPart(int(offset), int(size))
+		}
+		c.echo = c.job.File[offset:][:size]
+		return nil
 	case C.ISOLATE_CUT_SHORT:
 		return codec.CutShort(c.job.Format)
 	case C.ISOLATE_OUT_OF_MEMORY:
 		return fault.New(fault.TooLarge, "the %s file needs more memory than an image of its size should; save it again, or convert it to a PNG or JPEG",
 			c.job.Format.Name())
 	case C.ISOLATE_DAMAGED:
-		return codec.Corrupt(c.job.Format, "%s", c.readCause(uint64(message.size)))
+		return codec.Corrupt(c.job.Format, "%s", c.readCause(size))
 	case C.ISOLATE_UNSUPPORTED:
-		return codec.Unsupported(c.job.Format, "%s", c.readCause(uint64(message.size)))
+		return codec.Unsupported(c.job.Format, "%s", c.readCause(size))
 	}
 	return Nonsense(c.job.Format)
 }
 
-func (c *Child) sendPart(offset, size uint64) error {
+func (c *Child) sendPart(offset, size int) error {
 	file, patch := c.job.File, c.job.Patch
-	if offset > uint64(len(file)) || size > uint64(len(file))-offset {
-		return Nonsense(c.job.Format)
-	}
 	for _, piece := range [][]byte{file[:patch.Offset], patch.Bytes, file[patch.Offset+len(patch.Bytes):]} {
-		skipped := min(offset, uint64(len(piece)))
-		wanted := piece[skipped:][:min(size, uint64(len(piece))-skipped)]
-		if offset, size = offset-skipped, size-uint64(len(wanted)); len(wanted) == 0 {
+		skipped := min(offset, len(piece))
+		wanted := piece[skipped:][:min(size, len(piece)-skipped)]
+		if offset, size = offset-skipped, size-len(wanted); len(wanted) == 0 {
 			continue
 		}
 		if _, err := c.process.socket.Write(wanted); err != nil {

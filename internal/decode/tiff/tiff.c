@@ -113,6 +113,24 @@ static void send_page(TIFF *tiff, refprep_tiff_page *page) {
   if (page->xmp_size > 0) isolate_write(field, page->xmp_size);
 }
 
+// Uncompressed strips that follow one another are the output already, and the parent has them. Returns 0 for others.
+static int echo_strips(TIFF *tiff, const refprep_tiff_page *page) {
+  uint16_t fill_order;
+  TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &fill_order);
+  if (page->compression != COMPRESSION_NONE || page->tiled || page->planar != PLANARCONFIG_CONTIG || page->depth > 8 ||
+      fill_order != FILLORDER_MSB2LSB)
+    return 0;
+  uint64_t start = TIFFGetStrileOffset(tiff, 0), size = 0;
+  for (uint32_t strip = 0, top = 0; top < page->height; strip++, top += page->tile_height) {
+    uint64_t strip_size = TIFFScanlineSize64(tiff) * MIN(page->tile_height, page->height - top);
+    if (TIFFGetStrileOffset(tiff, strip) != start + size || TIFFGetStrileByteCount(tiff, strip) < strip_size) return 0;
+    size += strip_size;
+  }
+  if (start > isolate_file_size || size > isolate_file_size - start) return 0;
+  isolate_echo(start, size);
+  return 1;
+}
+
 static void send_samples(TIFF *tiff, const refprep_tiff_page *page) {
   size_t row_size = page->tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff), tile_size = row_size * page->tile_height;
   size_t across = howmany(page->width, page->tile_width), planes = page->planar == PLANARCONFIG_SEPARATE ? page->samples : 1;
@@ -158,7 +176,7 @@ static void decode(uint64_t task) {
   opened = 1;
   reached_end = errno = 0;
   if (task == REFPREP_TIFF_PAGE) send_page(tiff, &page);
-  if (task == REFPREP_TIFF_SAMPLES) send_samples(tiff, &page);
+  if (task == REFPREP_TIFF_SAMPLES && !echo_strips(tiff, &page)) send_samples(tiff, &page);
   if (task == REFPREP_TIFF_RGBA) send_rgba(tiff, &page);
 }
 
