@@ -1,6 +1,7 @@
 package heif
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/refprep/refprep/internal/decode/codec"
@@ -8,7 +9,10 @@ import (
 	"github.com/refprep/refprep/internal/decode/png"
 )
 
-func TestFixtures(t *testing.T) { decodetest.Run(t, Open) }
+func TestFixtures(t *testing.T) {
+	decodetest.Cuts = 20
+	decodetest.Run(t, Open)
+}
 
 func FuzzFixtures(f *testing.F) { decodetest.Fuzz(f, Open) }
 
@@ -22,7 +26,7 @@ func TestImageIsUprightAndNearItsSource(t *testing.T) {
 			t.Fatalf("%s opened as %+v", f.Name, im)
 		}
 		var options codec.RowOptions
-		if f.Name == "alpha.avif" {
+		if strings.HasPrefix(f.Name, "alpha") {
 			options.Background = decodetest.Background
 		}
 		got, _, err := decodetest.ReadAll(t.Context(), im, options)
@@ -30,12 +34,20 @@ func TestImageIsUprightAndNearItsSource(t *testing.T) {
 			t.Fatal(err)
 		}
 		want, _, _ := decodetest.ReadAll(t.Context(), source, options)
-		for i := range want {
-			if d := int(got[i]) - int(want[i]); max(d, -d) > 10 {
-				t.Fatalf("%s: byte %d is %d, want about %d", f.Name, i, got[i], want[i])
-			}
+		checkNear(t, f.Name, got, want, 10)
+	}
+}
+
+func checkNear(t *testing.T, name string, got, want []byte, within int) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%s has %d bytes, want %d", name, len(got), len(want))
+	}
+	for i := range want {
+		if d := int(got[i]) - int(want[i]); max(d, -d) > within {
+			t.Fatalf("%s: byte %d is %d, want about %d", name, i, got[i], want[i])
 		}
 	}
 }
 
-func TestDamagedFileOwesNothingToEarlierOnes(t *testing.T) { decodetest.CheckDamage(t, Open, 30, nil) }
+func TestDamagedFileOwesNothingToEarlierOnes(t *testing.T) { decodetest.CheckDamage(t, Open, 10, nil) }
