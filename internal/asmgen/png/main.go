@@ -74,11 +74,10 @@ func widen(pixel operand.Mem) reg.VecVirtual {
 	return x
 }
 
-// restore adds a widened prediction to the filtered pixel, and leaves the sum in dst and in left.
-func restore(r rows, prediction, left reg.VecVirtual) {
-	build.VPADDB(widen(r.src), prediction, left) // Adding bytes keeps the upper halves zero.
+// store narrows a pixel into dst.
+func store(r rows, pixel reg.VecVirtual) {
 	packed := build.XMM()
-	build.VPACKUSWB(left, left, packed)
+	build.VPACKUSWB(pixel, pixel, packed)
 	build.VMOVQ(packed, r.dst)
 }
 
@@ -110,30 +109,39 @@ func average() {
 		mean := widen(r.above)
 		build.VPADDW(left, mean, mean)
 		build.VPSRLW(operand.U8(1), mean, mean)
-		restore(r, mean, left)
+		build.VPADDB(widen(r.src), mean, left) // Adding bytes keeps the upper halves zero.
+		store(r, left)
 	})
 }
 
-// paeth follows the function of that name in the png package.
+// paeth is arranged so that little waits for the pixel to the left. The prediction is that pixel unless it lies strictly
+// between above and 3*corner - 2*above. There it is the higher of above and corner if the pixel is past a middle value,
+// and else the lower. All three bounds come from the row above alone.
 func paeth() {
 	declare("paethAVX2", "Paeth")
 	left, corner := zero(), zero()
+	of := func(instruction func(...operand.Op), a, b operand.Op) reg.VecVirtual {
+		x := build.XMM()
+		instruction(b, a, x)
+		return x
+	}
 	eachPixel(func(r rows) {
-		above := widen(r.above)
-		low, high, pivot := build.XMM(), build.XMM(), build.XMM()
-		build.VPADDW(corner, corner, pivot)
-		build.VPADDW(corner, pivot, pivot)
-		build.VPSUBW(above, pivot, pivot)
-		build.VPSUBW(left, pivot, pivot)
-		build.VPMINSW(left, above, low)
-		build.VPMAXSW(left, above, high)
+		above, filtered := widen(r.above), widen(r.src)
+		twiceMiddle := of(build.VPSUBW, of(build.VPADDW, of(build.VPADDW, corner, corner), corner), above)
+		bound := of(build.VPSUBW, twiceMiddle, above)
+		from, to := of(build.VPMINSW, above, bound), of(build.VPMAXSW, above, bound)
+		tie := of(build.VPCMPGTW, above, corner) // A tie goes to above.
+		middle := of(build.VPSRAW, of(build.VPADDW, twiceMiddle, tie), operand.U8(1))
+		// Adding bytes keeps the upper halves zero.
+		withLower := of(build.VPADDB, of(build.VPMINSW, above, corner), filtered)
+		withHigher := of(build.VPADDB, of(build.VPMAXSW, above, corner), filtered)
 
-		notLow, notHigh, nearest := build.XMM(), build.XMM(), build.XMM()
-		build.VPCMPGTW(pivot, high, notLow)
-		build.VPCMPGTW(low, pivot, notHigh)
-		build.VPBLENDVB(notLow, corner, low, nearest)
-		build.VPBLENDVB(notHigh, nearest, high, nearest)
-		restore(r, nearest, left)
+		between := of(build.VPCMPGTW, left, from)
+		build.VPAND(of(build.VPCMPGTW, to, left), between, between)
+		withEither := build.XMM()
+		build.VPBLENDVB(of(build.VPCMPGTW, left, middle), withHigher, withLower, withEither)
+		build.VPBLENDVB(between, withEither, of(build.VPADDB, left, filtered), left)
+		store(r, left)
 		build.VMOVDQA(above, corner)
 	})
 }

@@ -8,3 +8,8 @@ package codec
 //
 //go:noescape
 func shuffleAVX(dst *byte, src *byte, shuffle *[16]byte, dstStep int, srcStep int, steps int)
+
+// commonBitsAVX2 is commonBitsGo for one or more whole blocks of 64 bytes.
+//
+//go:noescape
+func commonBitsAVX2(row []byte) uint64

@@ -24,3 +24,26 @@ loop:
 	DECQ    SI
 	JNZ     loop
 	RET
+
+// func commonBitsAVX2(row []byte) uint64
+// Requires: AVX, AVX2
+TEXT ·commonBitsAVX2(SB), NOSPLIT, $0-32
+	MOVQ    row_base+0(FP), AX
+	MOVQ    row_len+8(FP), CX
+	VMOVDQU (AX), Y0
+
+loop:
+	VMOVDQU      (AX), Y1
+	VPAND        32(AX), Y1, Y1
+	VPAND        Y1, Y0, Y0
+	ADDQ         $0x40, AX
+	SUBQ         $0x40, CX
+	JG           loop
+	VEXTRACTI128 $0x01, Y0, X2
+	VPAND        X0, X2, X2
+	VPUNPCKHQDQ  X2, X2, X1
+	VPAND        X1, X2, X2
+	VMOVQ        X2, AX
+	MOVQ         AX, ret+24(FP)
+	VZEROUPPER
+	RET

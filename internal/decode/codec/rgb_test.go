@@ -36,3 +36,19 @@ func TestPickAtEveryWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestOneTranslucentPixelIsFoundAnywhere(t *testing.T) {
+	const width = 75
+	for _, layout := range []Raster{{Channels: 2, Depth: 8}, {Channels: 2, Depth: 16}, {Channels: 4, Depth: 8}, {Channels: 4, Depth: 16}} {
+		layout.Width = width
+		transparent := TransparencyTest(layout)
+		for at := range layout.RowBytes() + 8 {
+			row := bytes.Repeat([]byte{255}, layout.RowBytes()+8)
+			row[at] = 254
+			want := at < layout.RowBytes() && at%layout.PixelBytes() == (layout.Channels-1)*layout.Depth/8
+			if transparent(row) != want {
+				t.Fatalf("%d channels of %d bits, byte %d: want %t", layout.Channels, layout.Depth, at, want)
+			}
+		}
+	}
+}

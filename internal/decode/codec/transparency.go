@@ -51,15 +51,17 @@ func hasPixel(row, pixel []byte) bool {
 
 // LacksBits returns what reports whether any eight bytes of a row, read as little-endian, lack one of these bits.
 func LacksBits(wanted uint64) RowTest {
-	return func(row []byte) bool {
-		le, common := binary.LittleEndian, wanted
-		for ; len(row) >= 64; row = row[64:] {
-			common &= le.Uint64(row) & le.Uint64(row[8:]) & le.Uint64(row[16:]) & le.Uint64(row[24:]) &
-				(le.Uint64(row[32:]) & le.Uint64(row[40:]) & le.Uint64(row[48:]) & le.Uint64(row[56:]))
-		}
-		for i, b := range row {
-			common &^= uint64(^b) << (8 * (i % 8))
-		}
-		return common != wanted
+	return func(row []byte) bool { return commonBits(row)&wanted != wanted }
+}
+
+// commonBitsGo returns the bits that are set in every eight bytes of row. It defines what the kernel must give.
+func commonBitsGo(row []byte) uint64 {
+	common := ^uint64(0)
+	for ; len(row) >= 8; row = row[8:] {
+		common &= binary.LittleEndian.Uint64(row)
 	}
+	for i, b := range row {
+		common &^= uint64(^b) << (8 * i)
+	}
+	return common
 }

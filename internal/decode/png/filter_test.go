@@ -11,19 +11,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// TestPaethMatchesTheStandard tries every left, above and corner.
 func TestPaethMatchesTheStandard(t *testing.T) {
+	const step, size = 8, 2*256 + 8
 	distance := func(a, b int) int { return max(a-b, b-a) }
-	for i := range 1 << 24 {
-		left, above, corner := i>>16, i>>8&255, i&255
-		estimate, want := left+above-corner, left
-		if distance(estimate, above) < distance(estimate, want) {
-			want = above
+	var want, above, filtered, got [size]byte
+	for i := range size {
+		want[i] = byte(i/(2*step)*step + i%step) // Every value stands in an even pixel.
+	}
+	for pair := range 1 << 16 {
+		for i := range size {
+			above[i] = byte(pair >> (i & step))
+			var left, corner int
+			if i >= step {
+				left, corner = int(want[i-step]), int(above[i-step])
+			}
+			estimate, nearest := left+int(above[i])-corner, left
+			if distance(estimate, int(above[i])) < distance(estimate, nearest) {
+				nearest = int(above[i])
+			}
+			if distance(estimate, corner) < distance(estimate, nearest) {
+				nearest = corner
+			}
+			filtered[i] = want[i] - byte(nearest)
 		}
-		if distance(estimate, corner) < distance(estimate, want) {
-			want = corner
-		}
-		if got := paeth(left, above, corner); got != want {
-			t.Fatalf("paeth(%d, %d, %d) = %d, want %d", left, above, corner, got, want)
+		if unfilter(filterPaeth, got[:], filtered[:], above[:], step); got != want {
+			t.Fatalf("with %d and %d above, got %v", pair&255, pair>>8, got)
 		}
 	}
 }

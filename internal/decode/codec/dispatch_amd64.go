@@ -15,3 +15,10 @@ func (p *picker) pickVector(dst, src []byte) int {
 	shuffleAVX(&dst[0], &src[0], &p.shuffle, dstStep, srcStep, steps)
 	return steps * p.perVector
 }
+
+func commonBits(row []byte) uint64 {
+	if n := len(row) &^ 63; n > 0 && cpu.X86.HasAVX2 {
+		return commonBitsAVX2(row[:n]) & commonBitsGo(row[n:])
+	}
+	return commonBitsGo(row)
+}
