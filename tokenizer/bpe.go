@@ -1,6 +1,10 @@
 package tokenizer
 
-import "fmt"
+import (
+	"fmt"
+	"sync/atomic"
+	"unicode/utf8"
+)
 
 // endOfWord marks the last symbol of a word in CLIP's vocabulary.
 const endOfWord = "</w>"
@@ -11,6 +15,9 @@ type bpe struct {
 	inner, last [256]int32
 	unknown     int32
 	merges      map[pair]merge
+	ids         map[string]int32
+	// whole marks, by id, the tokens that merging is known to reach from their own spelling. Not every token is.
+	whole []atomic.Bool
 }
 
 type pair struct{ left, right int32 }
@@ -19,8 +26,8 @@ type merge struct{ rank, id int32 }
 
 const noSymbol = -1
 
-// byteLetters returns the printable characters that stand for the 256 bytes in a vocabulary.
-func byteLetters() (letters [256]rune) {
+// byteLetters are the printable characters that stand for the 256 bytes in a vocabulary.
+var byteLetters = func() (letters [256]rune) {
 	spare := rune(256)
 	for b := range rune(256) {
 		if letters[b] = b; b <= ' ' || 0x7f <= b && b <= 0xa0 || b == 0xad {
@@ -29,7 +36,7 @@ func byteLetters() (letters [256]rune) {
 		}
 	}
 	return letters
-}
+}()
 
 func newBPE(vocabulary *Vocabulary, merges [][2]string, unknown string) (*bpe, error) {
 	idOf := func(token string) int32 {
@@ -38,8 +45,8 @@ func newBPE(vocabulary *Vocabulary, merges [][2]string, unknown string) (*bpe, e
 		}
 		return noSymbol
 	}
-	b := &bpe{unknown: idOf(unknown), merges: make(map[pair]merge, len(merges))}
-	for i, letter := range byteLetters() {
+	b := &bpe{unknown: idOf(unknown), merges: make(map[pair]merge, len(merges)), ids: vocabulary.ids, whole: make([]atomic.Bool, len(vocabulary.tokens))}
+	for i, letter := range byteLetters {
 		b.inner[i], b.last[i] = idOf(string(letter)), idOf(string(letter)+endOfWord)
 		if b.unknown == noSymbol && min(b.inner[i], b.last[i]) == noSymbol {
 			return nil, fmt.Errorf("the vocabulary lacks both the byte %#02x and the unknown token %s", i, unknown)
@@ -62,8 +69,27 @@ type symbol struct {
 	merge merge
 }
 
-// encode adds the ids of a word's pieces. A queue of the possible merges keeps a long word's time near linear.
+// encode adds the ids of a word's pieces. Most words are one token, which is looked up.
 func (b *bpe) encode(e *encoder, word []byte) {
+	e.piece = e.piece[:0]
+	for _, c := range word {
+		e.piece = utf8.AppendRune(e.piece, byteLetters[c])
+	}
+	e.piece = append(e.piece, endOfWord...)
+	id, listed := b.ids[string(e.piece)]
+	if listed && b.whole[id].Load() {
+		e.IDs = append(e.IDs, id)
+		return
+	}
+	start := len(e.IDs)
+	b.split(e, word)
+	if listed && id != b.unknown && e.IDs[start] == id {
+		b.whole[id].Store(true)
+	}
+}
+
+// split merges a word's bytes. A queue of the possible merges keeps a long word's time near linear.
+func (b *bpe) split(e *encoder, word []byte) {
 	b.spell(e, word)
 	symbols, end := e.symbols, int32(len(word))
 	for at := range end - 1 {

@@ -1,8 +1,6 @@
 package tokenizer
 
 import (
-	"bufio"
-	"compress/gzip"
 	_ "embed"
 	"slices"
 	"strings"
@@ -11,26 +9,25 @@ import (
 	"unicode/utf8"
 )
 
-//go:embed vocab/bpe_simple_vocab_16e6.txt.gz
+//go:embed vocab/clip-merges.txt
 var clipMerges string
 
 const clipStart, clipEnd = "<|startoftext|>", "<|endoftext|>"
 
 // embeddedCLIP builds CLIP's vocabulary, which follows from its merges.
 var embeddedCLIP = sync.OnceValues(func() (*Vocabulary, *bpe) {
-	const size, mergeCount = 49408, 48894
-	vocabulary, letters := sizedVocabulary(size), byteLetters()
+	const size = 49408
+	vocabulary, letters := sizedVocabulary(size), byteLetters
 	slices.Sort(letters[:])
 	for _, suffix := range []string{"", endOfWord} {
 		for _, letter := range letters {
 			vocabulary.add(string(letter) + suffix)
 		}
 	}
-	lines := bufio.NewScanner(must(gzip.NewReader(strings.NewReader(clipMerges))))
-	lines.Scan() // The first line is a title.
-	merges := make([][2]string, 0, mergeCount)
-	for len(merges) < mergeCount && lines.Scan() {
-		left, right, _ := strings.Cut(lines.Text(), " ")
+	_, lines, _ := strings.Cut(clipMerges, "\n") // The first line is a title.
+	merges := make([][2]string, 0, size)
+	for line := range strings.Lines(lines) {
+		left, right, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
 		merges = append(merges, [2]string{left, right})
 		vocabulary.add(left + right)
 	}

@@ -83,6 +83,14 @@ func TestUnknownWordsAreThoseOfTheIDsThatAreKept(t *testing.T) {
 	}
 }
 
+func TestTokenThatNoMergeReachesIsNeverGiven(t *testing.T) {
+	vocabulary := must(NewVocabulary(map[string]int32{"a": 0, "b</w>": 1, "ab</w>": 2, clipStart: 3, clipEnd: 4}))
+	tok := must(NewCLIP(vocabulary, nil, Specials{Start: clipStart, End: clipEnd, Pad: clipEnd, Unknown: clipEnd}))
+	if got, _ := tok.Encode(nil, "ab ab", 9, true); !slices.Equal(got, []int32{3, 0, 1, 0, 1, 4}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestBytesThatAVocabularyLacksAreUnknown(t *testing.T) {
 	vocabulary := must(NewVocabulary(map[string]int32{"a": 0, "b</w>": 1, "ab</w>": 2, clipStart: 3, clipEnd: 4}))
 	specials := Specials{Start: clipStart, End: clipEnd, Pad: clipEnd, Unknown: clipEnd}
