@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import wire
 from groups import WITHOUT_TORCHVISION
+from models import MODELS
 from pictures import SMALL_PHOTOS, Picture
 from servers import PEERS, TRAINING
 from stores import EXPRESSION, PHOTOS, clips
@@ -58,6 +59,13 @@ def each_photo(build: Callable[[bytes, str], Request], count: int = len(PHOTOS))
 def numbered(route: str, samples: list[Fields]) -> list[Request]:
     parts = [(f"{name}.{i}", value) for i, sample in enumerate(samples) for name, value in sample]
     return [wire.multipart(f"/v1/{route}?{SAFETENSORS}", parts)]
+
+
+def with_polygons() -> list[Request]:
+    angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    outline = 180 + (110 + 40 * np.sin(5 * angles))[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    mask = json.dumps([outline.round(2).ravel().tolist()]).encode()
+    return [wire.multipart(f"{PREPROCESS}&mask_dtype=uint8", [*fields(photo), ("mask", mask)]) for photo in PHOTOS]
 
 
 def batch_of_16() -> list[Request]:
@@ -140,14 +148,27 @@ def options() -> Iterator[Case]:
     yield Case("mask: uint8", with_options("mask_dtype=uint8", "mask"), baseline=bare)
     yield Case("mask: int64", uploads(annotations=["mask"]), baseline=bare)
     yield Case("mask: int64, resized", with_options("profile=lavt", "mask"), baseline=bare)
+    yield Case("mask: COCO polygons, uint8", with_polygons, baseline=bare)
     yield Case("mask: 8 of uint8", with_options("mask_dtype=uint8", *["mask"] * 8), baseline=bare)
     yield Case("label: int64, resized", with_options("profile=lavt", "label"), baseline=bare)
+
+
+def models() -> Iterator[Case]:
+    """The peer is transformers' image processor, or CRIS's OpenCV code."""
+    for name in MODELS:
+        query = f"{SAFETENSORS}&profile={name}"
+        yield Case(f"model: {name}", uploads(query=query, expression=""), (TRAINING,))
+        yield Case(f"model: {name}, 8 MP", uploads([Picture(3264, 2448)], query, expression=""), (TRAINING,))
+    clip = tokenize(1000, f"{SAFETENSORS}&profile=clip")
+    yield Case("model: clip, tokenize 1,000, against encode_batch", clip, (TRAINING,))
 
 
 THUMBNAIL, VGA, TWO_MP, TWELVE_MP, FIFTY_MP = (160, 120), (640, 480), (1600, 1200), (4032, 3024), (8160, 6120)
 IMAGES = [
     ("JPEG baseline", "jpeg", [THUMBNAIL, VGA, TWO_MP, TWELVE_MP, FIFTY_MP]),
     ("JPEG 4:4:4", "jpeg-444", [TWO_MP]),
+    ("JPEG 4:2:2, quality 30", "jpeg-coarse", [TWO_MP]),
+    ("JPEG quality 100", "jpeg-finest", [TWO_MP]),
     ("JPEG progressive", "jpeg-progressive", [VGA, TWELVE_MP]),
     ("JPEG restart markers", "jpeg-restarts", [TWELVE_MP]),
     ("JPEG orientation 6", "jpeg-sideways", [VGA, TWELVE_MP]),
@@ -173,4 +194,4 @@ def images() -> Iterator[Case]:
         yield Case(f"image: PNG screenshot, {width}x{height}", uploads([Picture(width, height, "png", "screenshot")]))
 
 
-CASES = [*routes(), *encodings(), *options(), *images()]
+CASES = [*routes(), *encodings(), *options(), *models(), *images()]

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 from servers import ALL_CORES, BINARY
 
-PACKAGES = ["pillow", "torch", "torchvision", "numpy", "tokenizers", "fastapi", "uvicorn", "uvloop", "httptools"]
+PACKAGES = ["pillow", "torch", "torchvision", "numpy", "tokenizers", "transformers", "fastapi", "uvicorn"]
 
 
 def describe() -> str:

@@ -19,12 +19,14 @@ from urllib.parse import parse_qsl
 import numpy as np
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from models import MODELS, clip_tokenizer
 from starlette.formparsers import MultiPartParser
 from starlette.types import Receive, Scope, Send
 from tokenizers import BertWordPieceTokenizer
 from transforms import LIBRARIES, PROFILES, Array, Library, Options
 
-VOCABULARY = Path(__file__).resolve().parent.parent / "tokenizer/vocab/bert-base-uncased.txt"
+ROOT = Path(__file__).resolve().parent.parent
+VOCABULARY = ROOT / "tokenizer/vocab/bert-base-uncased.txt"
 MAX_TOKENS = 20
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
@@ -45,7 +47,8 @@ class BareBytes(Response):
 @cache
 def options_of(query: bytes) -> Options:
     given: dict[str, Any] = {k: v for k, v in parse_qsl(query.decode()) if k not in ("format", "expression")}
-    return replace(PROFILES[given.pop("profile", "cgformer")], **given)
+    profile = given.pop("profile", "cgformer")
+    return Options(model=profile) if profile in MODELS else replace(PROFILES[profile], **given)
 
 
 async def fields_of(request: Request) -> dict[str, list[Any]]:
@@ -85,15 +88,18 @@ def application(library: Library) -> FastAPI:
 
     async def preprocess(request: Request) -> Response:
         fields, options = await fields_of(request), options_of(request.scope["query_string"])
+        if options.model:
+            return BareBytes(MODELS[options.model](*fields["image"]))
         arrays = [library.pixels(file, options) for file in fields["image"]]
-        arrays += [library.mask(file, options) for file in fields.get("mask", [])]
+        arrays += [library.mask(file, options, fields["image"][0]) for file in fields.get("mask", [])]
         arrays += [library.label(file, options) for file in fields.get("label", [])]
         if "expression" in fields:
             arrays += token_arrays(wordpiece.encode_batch_fast(fields["expression"]))
         return BareBytes(arrays)
 
     async def tokenize(request: Request) -> Response:
-        encode = wordpiece.encode_batch_fast if "fast" in request.query_params else wordpiece.encode_batch
+        tokenizer = clip_tokenizer() if "profile" in request.query_params else wordpiece
+        encode = tokenizer.encode_batch_fast if "fast" in request.query_params else tokenizer.encode_batch
         return BareBytes(token_arrays(encode(json.loads(await request.body())["expression"])))
 
     async def collate(request: Request) -> Response:
@@ -122,6 +128,7 @@ def application(library: Library) -> FastAPI:
 
 
 def main() -> None:
+    sys.path.append(str(ROOT / "tests/python"))  # For the models' settings and vocabularies.
     # By default glibc hands large blocks back to the kernel, and each request then faults them in again.
     libc = ctypes.CDLL(None)
     libc.mallopt(M_MMAP_MAX, 0)

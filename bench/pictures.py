@@ -24,6 +24,8 @@ SIDEWAYS[EXIF_ORIENTATION] = 6
 ENCODINGS: dict[str, dict[str, Any]] = {
     "jpeg": {"format": "JPEG", "quality": 90},
     "jpeg-444": {"format": "JPEG", "quality": 95, "subsampling": 0},
+    "jpeg-coarse": {"format": "JPEG", "quality": 30, "subsampling": 1, "optimize": True},
+    "jpeg-finest": {"format": "JPEG", "quality": 100},
     "jpeg-progressive": {"format": "JPEG", "quality": 90, "progressive": True},
     "jpeg-restarts": {"format": "JPEG", "quality": 90, "restart_marker_rows": 1},
     "jpeg-sideways": {"format": "JPEG", "quality": 90, "exif": SIDEWAYS},

@@ -10,7 +10,8 @@ from transforms import PROFILES, Array
 from wire import JSON_LENGTH
 
 # The order of the tensors in a peer's bare bytes.
-ORDER = ["pixel_values", "masks", "label", "input_ids", "attention_mask", "features", "tokens", "lengths", "order"]
+ORDER = ["pixel_values", "pixel_mask", "original_sizes", "masks", "label", "input_ids", "attention_mask"]
+ORDER += ["features", "tokens", "lengths", "order"]
 
 
 def tensors_of(reply: Reply) -> dict[str, Array]:

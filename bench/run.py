@@ -14,6 +14,7 @@ and if refprep's values differ from training in any bit.
 --only is a regular expression, sought in the names that a run prints as it goes, such as
     headline cpu: small JPEGs    headline latency: PNGs    headline throughput: large JPEGs
     sweep route: preprocess      sweep reply: json         sweep image: GIF, 640x480
+    sweep model: owlvit          command: run
 """
 
 import argparse
@@ -22,6 +23,7 @@ import signal
 import sys
 from pathlib import Path
 
+import command
 import groups
 import headline
 import machine
@@ -56,7 +58,8 @@ def main() -> None:
         for part in ("cpu", "latency", "throughput")
     )
     cases = [case for case in CASES if wanted(f"sweep {case.name}")]
-    if not (cpu or latency or throughput or cases):
+    converts = wanted(command.NAME)
+    if not (cpu or latency or throughput or cases or converts):
         parser.error("--only matches nothing; --help has examples of the names")
     if args.chart and not (cpu and args.chart.parent.is_dir()):
         parser.error("--chart needs a folder that exists, and an --only that keeps `headline cpu`")
@@ -73,6 +76,8 @@ def main() -> None:
         headline.throughput(throughput, effort)
     if cases:
         sweep(cases, effort)
+    if converts:
+        command.against_the_server(100 if args.quick else 1000, effort)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The peers' image code. Each imports only its own libraries, so that its memory and start time are its own."""
 
 import io
+import json
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ EXIF_ORIENTATION = 0x0112
 class Options:
     """Those of refprep's options that the sweep uses."""
 
+    model: str = ""  # One that has a preprocessor of its own, which the other options do not change.
     size: str = "480"
     keep_ratio: bool = False
     filter: str = "pillow-bilinear"
@@ -75,6 +77,13 @@ def pad(planes: Array, options: Options) -> Array:
     return padded
 
 
+def polygons(text: bytes, image: bytes) -> Any:
+    from pycocotools import mask
+
+    width, height = Image.open(io.BytesIO(image)).size
+    return mask.decode(mask.merge(mask.frPyObjects(json.loads(text), height, width)))
+
+
 class Library(ABC):
     @abstractmethod
     def pixels(self, file: bytes, options: Options) -> Array: ...
@@ -85,8 +94,9 @@ class Library(ABC):
     def nearest(self, plane: Array, size: Size, options: Options) -> Array:
         return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.NEAREST))
 
-    def mask(self, file: bytes, options: Options) -> Array:
-        return (self.follow_image(self.grey(file), options) > 0).astype(options.mask_dtype)
+    def mask(self, file: bytes, options: Options, image: bytes) -> Array:
+        plane = polygons(file, image) if file.startswith(b"[") else self.grey(file)
+        return (self.follow_image(plane, options) > 0).astype(options.mask_dtype)
 
     def label(self, file: bytes, options: Options) -> Array:
         return self.follow_image(np.asarray(Image.open(io.BytesIO(file))), options).astype(options.mask_dtype)

@@ -81,6 +81,9 @@ func (f *runFlags) options() (*preprocess.Options, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range profiles.Warnings() {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
 	var settings []preprocess.Setting
 	for _, text := range f.Set {
 		name, value, ok := strings.Cut(text, "=")
