@@ -95,6 +95,7 @@ func (x *exchange) runAndEncode(ctx context.Context, j *job) (*reply.Reply, erro
 	if err != nil {
 		return nil, err
 	}
+	encoder.Defer(j.Plan)
 	result, err := x.run(ctx, j.Plan, encodingMemory)
 	if err != nil {
 		return nil, err

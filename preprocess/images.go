@@ -42,6 +42,7 @@ func PlanImages(ctx context.Context, request Request, limits Limits) (*Plan, err
 	p.requireTextEverywhere()
 	p.listTensors(p.Extents, p.has, request.ForModel)
 	p.meta.Norm = &NormMeta{Mean: o.Mean, Std: o.Std, Rescale: o.Rescale, ToRGB: o.Channels == "rgb"}
+	p.values = p.deferredValues
 	p.finish = func(b buffers) {
 		text.write(b)
 		p.repeatRows(b)
@@ -150,7 +151,7 @@ func (p *imagePlan) rowOf(b buffers, name string, row int) []byte {
 
 // writeUndecoded fills a sample's rows of the tensors that need no decoding, and pads what it lacks.
 func (p *imagePlan) writeUndecoded(b buffers, s *samplePlan) {
-	dtype := p.options.MaskDType
+	dtype := p.storedType(p.options.MaskDType)
 	if row := p.rowOf(b, option.Masks, s.row); row != nil {
 		clear(row[len(s.masks)*len(row)/p.Masks:])
 	}

@@ -126,13 +126,13 @@ func (p *imagePlan) maskTask(s *samplePlan, k int) task {
 		}
 		row := p.rowOf(w.buffers, option.Masks, s.row)
 		step := len(row) / p.Masks
-		s.place(plane{row[k*step:][:step], p.Mask, p.options.MaskDType, 1}, values, 0)
+		s.place(plane{row[k*step:][:step], p.Mask, p.storedType(p.options.MaskDType), 1}, values, 0)
 	}, func(err error) error { return p.inMask(s, k, err) })
 }
 
 func (p *imagePlan) labelTask(s *samplePlan) task {
 	return s.annotationTask(*s.label, func(w *worker, values []uint8) {
-		s.place(plane{p.rowOf(w.buffers, option.Label, s.row), p.Label, p.options.MaskDType, 1}, values, option.IgnoreLabel)
+		s.place(plane{p.rowOf(w.buffers, option.Label, s.row), p.Label, p.storedType(p.options.MaskDType), 1}, values, option.IgnoreLabel)
 	}, func(err error) error { return fault.In(p.request.field("label", s.index), err) })
 }
 

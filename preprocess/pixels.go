@@ -111,6 +111,7 @@ func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, ro
 		return func(int, resample.Row) {}
 	}
 	norm := p.options.Norm()
+	norm.DType = p.storedType(norm.DType)
 	planes := 1
 	if norm.Planar {
 		planes = 3
@@ -122,7 +123,9 @@ func (p *imagePlan) pixelWriter(data []byte, g geometry.Geometry) func(y int, ro
 		each.fillAround(unpadded, 0)
 	}
 	writer := norm.Writer()
-	write := func(x, y int, row resample.Row) { writer.Row(data[y*each.stride()+x*each.pixelBytes():], planeBytes, row) }
+	write := func(x, y int, row resample.Row) {
+		writer.Row(data[y*each.stride()+x*each.pixelBytes():], planeBytes, row)
+	}
 	// Where a crop reaches past the picture there is black, which is normalised like any colour.
 	for _, margin := range margins(unpadded, placed) {
 		if !margin.Empty() {

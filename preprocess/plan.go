@@ -36,6 +36,9 @@ type Plan struct {
 	tasks []task
 	// finish, if not nil, runs after the tasks.
 	finish func(buffers)
+	// deferred is set by Defer. values then makes a tensor's values from its buffer.
+	deferred bool
+	values   func(name string, levels []byte) *tensor.Deferred
 	// metaMemory is what meta takes.
 	metaMemory int64
 

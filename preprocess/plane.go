@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"github.com/refprep/refprep/internal/geometry"
+	"github.com/refprep/refprep/internal/resample"
 	"github.com/refprep/refprep/tensor"
 )
 
@@ -69,7 +70,7 @@ func fill(data []byte, dtype tensor.DType, value uint8) {
 func widen(data []byte, dtype tensor.DType, values []uint8) {
 	switch dtype {
 	case tensor.Int64:
-		convert(tensor.View[int64](data), values)
+		resample.Widen(tensor.View[int64](data), values)
 	case tensor.Float32:
 		convert(tensor.View[float32](data), values)
 	default:

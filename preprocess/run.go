@@ -91,10 +91,19 @@ func (p *Plan) newResult() *Result {
 		return result
 	}
 	for i, entry := range p.outputs {
-		if _, allocated := result.buffers[entry.Source]; !allocated {
-			result.buffers[entry.Source] = pool.Get(result.Tensors[i].Bytes())
+		t := &result.Tensors[i]
+		size, deferred := t.Bytes(), p.defers(entry.Source, t.DType)
+		if deferred {
+			size = t.Len()
 		}
-		result.Tensors[i].Data = result.buffers[entry.Source]
+		if _, allocated := result.buffers[entry.Source]; !allocated {
+			result.buffers[entry.Source] = pool.Get(size)
+		}
+		if deferred {
+			t.Deferred = p.values(entry.Source, result.buffers[entry.Source])
+		} else {
+			t.Data = result.buffers[entry.Source]
+		}
 	}
 	return result
 }

@@ -1,7 +1,6 @@
 package tensor
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,18 +22,18 @@ var (
 
 // Encoded is a finished document. It refers to its tensors' Data, which must not change until it is written.
 type Encoded struct {
-	parts  [][]byte
+	parts  []part
 	pooled [][]byte
 }
 
 // Raw returns the document that consists of data.
-func Raw(data []byte) *Encoded { return &Encoded{parts: [][]byte{data}} }
+func Raw(data []byte) *Encoded { return &Encoded{parts: []part{partOf(data)}} }
 
 // Size returns the number of bytes that WriteTo writes.
 func (e *Encoded) Size() int64 {
 	var size int64
 	for _, part := range e.parts {
-		size += int64(len(part))
+		size += int64(part.size)
 	}
 	return size
 }
@@ -43,7 +42,7 @@ func (e *Encoded) Size() int64 {
 func (e *Encoded) WriteTo(w io.Writer) (int64, error) {
 	var written int64
 	for _, part := range e.parts {
-		n, err := w.Write(part)
+		n, err := part.writeTo(w)
 		written += int64(n)
 		if err != nil {
 			return written, err
@@ -56,7 +55,7 @@ func (e *Encoded) WriteTo(w io.Writer) (int64, error) {
 func (e *Encoded) NewReader() io.Reader {
 	readers := make([]io.Reader, len(e.parts))
 	for i, part := range e.parts {
-		readers[i] = bytes.NewReader(part)
+		readers[i] = part.reader()
 	}
 	return io.MultiReader(readers...)
 }
@@ -80,7 +79,7 @@ func validate(tensors []Tensor) error {
 			return fmt.Errorf("%w: %q is not UTF-8", ErrName, t.Name)
 		case t.DType.Size() == 0:
 			return fmt.Errorf("tensor %q has the unknown type %q", t.Name, t.DType)
-		case len(t.Data) != t.Bytes() || slices.ContainsFunc(t.Shape, func(side int) bool { return side < 0 }):
+		case t.part().size != t.Bytes() || slices.ContainsFunc(t.Shape, func(side int) bool { return side < 0 }):
 			return fmt.Errorf("tensor %q has %d bytes, which is not %s of shape %v", t.Name, len(t.Data), t.DType, t.Shape)
 		}
 		seen[t.Name] = true

@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"math"
 	"strings"
+
+	"github.com/refprep/refprep/internal/pool"
 )
 
 const (
@@ -30,12 +32,12 @@ func EncodeNPZ(tensors []Tensor) (*Encoded, error) {
 	if err := archive.Close(); err != nil {
 		return nil, err
 	}
-	return &Encoded{parts: append(out.parts, out.framing)}, nil
+	return &Encoded{parts: append(out.parts, partOf(out.framing))}, nil
 }
 
 // zipParts keeps a copy of what a zip.Writer puts around the tensors' data, and only a reference to the data.
 type zipParts struct {
-	parts   [][]byte
+	parts   []part
 	framing []byte
 	inData  bool
 }
@@ -53,7 +55,10 @@ func (z *zipParts) add(archive *zip.Writer, t Tensor) error {
 		return fmt.Errorf("%w: %.40q is too long for npz, or has a NUL; choose another", ErrName, t.Name)
 	}
 	header := npyHeaderFor(t)
-	size := uint64(len(header) + len(t.Data))
+	size := uint64(len(header) + t.Bytes())
+	checksum := crc32.NewIEEE()
+	_, _ = checksum.Write(header) // A hash never fails.
+	_, _ = t.part().writeTo(checksum)
 	member, err := archive.CreateRaw(&zip.FileHeader{
 		Name:               name,
 		Method:             zip.Store,
@@ -61,7 +66,7 @@ func (z *zipParts) add(archive *zip.Writer, t Tensor) error {
 		ReaderVersion:      zipVersion,
 		Flags:              zipUTF8Names,
 		ModifiedDate:       zipEpoch, //nolint:staticcheck // CreateRaw ignores Modified.
-		CRC32:              crc32.Update(crc32.ChecksumIEEE(header), crc32.IEEETable, t.Data),
+		CRC32:              checksum.Sum32(),
 		CompressedSize64:   size,
 		UncompressedSize64: size,
 	})
@@ -75,8 +80,14 @@ func (z *zipParts) add(archive *zip.Writer, t Tensor) error {
 	if err := writeThrough(header); err != nil {
 		return err
 	}
-	z.parts, z.framing = append(z.parts, z.framing, t.Data), nil
+	z.parts, z.framing = append(z.parts, partOf(z.framing), t.part()), nil
 	z.inData = true
 	defer func() { z.inData = false }()
-	return writeThrough(t.Data)
+	// The archive only counts these bytes, so any will do.
+	filler := pool.Get(min(t.Bytes(), pieceBytes))
+	defer pool.Put(filler)
+	for rest := t.Bytes(); rest > 0 && err == nil; rest -= len(filler) {
+		err = writeThrough(filler[:min(rest, len(filler))])
+	}
+	return err
 }

@@ -22,10 +22,10 @@ func EncodeOIP(ctx context.Context, envelope map[string]any, key string, tensors
 		return nil, 0, fmt.Errorf("the envelope already has %q", key)
 	}
 	var listed []Tensor
-	var raw [][]byte
+	var raw []part
 	for i, t := range tensors {
 		if binary[i] {
-			raw = append(raw, t.Data)
+			raw = append(raw, t.part())
 		} else {
 			listed = append(listed, t)
 		}
@@ -59,7 +59,7 @@ func EncodeOIP(ctx context.Context, envelope map[string]any, key string, tensors
 func (x *text) oipTensor(ctx context.Context, t Tensor, binary bool) error {
 	x.printf(`{"name":%s,"shape":[%s],"datatype":"%s",`, quote(t.Name), sides(t.Shape), t.DType.OIP())
 	if binary {
-		x.printf(`"parameters":{"binary_data_size":%d}}`, len(t.Data))
+		x.printf(`"parameters":{"binary_data_size":%d}}`, t.Bytes())
 		return nil
 	}
 	x.printf(`"data":`)

@@ -19,13 +19,13 @@ func EncodeSafetensors(tensors []Tensor, meta json.RawMessage) (*Encoded, error)
 	if err := validate(tensors); err != nil {
 		return nil, err
 	}
-	parts := make([][]byte, 1, 1+len(tensors))
+	parts := make([]part, 1, 1+len(tensors))
 	offsets := make(map[string]int, len(tensors))
 	end := 0
 	for _, t := range slices.SortedStableFunc(slices.Values(tensors), func(a, b Tensor) int { return b.DType.Size() - a.DType.Size() }) {
 		offsets[t.Name] = end
-		end += len(t.Data)
-		parts = append(parts, t.Data)
+		end += t.Bytes()
+		parts = append(parts, t.part())
 	}
 
 	var entries []string
@@ -37,7 +37,7 @@ func EncodeSafetensors(tensors []Tensor, meta json.RawMessage) (*Encoded, error)
 			return nil, fmt.Errorf("%w: safetensors reserves %q; choose another", ErrName, t.Name)
 		}
 		entries = append(entries, fmt.Sprintf(`%s:{"dtype":"%s","shape":[%s],"data_offsets":[%d,%d]}`,
-			quote(t.Name), dtypes[t.DType].safetensors, sides(t.Shape), offsets[t.Name], offsets[t.Name]+len(t.Data)))
+			quote(t.Name), dtypes[t.DType].safetensors, sides(t.Shape), offsets[t.Name], offsets[t.Name]+t.Bytes()))
 	}
 	header := "{" + strings.Join(entries, ",") + "}"
 	padding := strings.Repeat(" ", -len(header)&7)
@@ -45,7 +45,7 @@ func EncodeSafetensors(tensors []Tensor, meta json.RawMessage) (*Encoded, error)
 	if size > maxSafetensorsHeader {
 		return nil, fmt.Errorf("the safetensors header takes %d bytes, and readers accept %d", size, maxSafetensorsHeader)
 	}
-	parts[0] = binary.LittleEndian.AppendUint64(make([]byte, 0, 8+size), uint64(size))
-	parts[0] = append(append(parts[0], header...), padding...)
+	start := binary.LittleEndian.AppendUint64(make([]byte, 0, 8+size), uint64(size))
+	parts[0] = partOf(append(append(start, header...), padding...))
 	return &Encoded{parts: parts}, nil
 }

@@ -32,7 +32,7 @@ func EncodeSummary(ctx context.Context, tensors []Tensor, meta, options json.Raw
 	compact := x.finish()
 	defer compact.Release()
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, bytes.Join(compact.parts, nil), "", "  "); err != nil {
+	if err := json.Indent(&indented, bytes.Join(compact.pooled, nil), "", "  "); err != nil {
 		return nil, fmt.Errorf("meta or options is not JSON: %w", err)
 	}
 	return Raw(append(joinFlatLists(indented.Bytes()), '\n')), nil
@@ -61,7 +61,7 @@ func joinFlatLists(indented []byte) []byte {
 }
 
 func (x *text) summary(ctx context.Context, t Tensor) error {
-	if t.Len() <= maxListed {
+	if t.Len() <= maxListed || t.Deferred != nil { // The second is refused there.
 		x.printf(`"sha256":"%x","data":`, sha256.Sum256(t.Data))
 		return x.data(ctx, t)
 	}

@@ -42,6 +42,8 @@ type Tensor struct {
 	Shape []int
 	// Data is row-major and little-endian. It is nil in a tensor that is only planned.
 	Data []byte
+	// Deferred, if it is set, stands in for Data.
+	Deferred *Deferred
 }
 
 // Len returns the number of elements that Shape describes.

@@ -58,6 +58,9 @@ func (x *text) comma(i int) {
 
 // data writes t's elements as a flat list.
 func (x *text) data(ctx context.Context, t Tensor) error {
+	if t.Deferred != nil {
+		return errDeferred
+	}
 	x.printf("[")
 	cache := cacheFor(t)
 	defer cache.release()
@@ -85,7 +88,11 @@ func (x *text) finish() *Encoded {
 	x.full = append(x.full, x.chunk)
 	chunks := x.full
 	x.full, x.chunk = nil, nil
-	return &Encoded{parts: chunks, pooled: chunks}
+	e := &Encoded{pooled: chunks}
+	for _, chunk := range chunks {
+		e.parts = append(e.parts, partOf(chunk))
+	}
+	return e
 }
 
 // discard recycles whatever finish has not handed over.

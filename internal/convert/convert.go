@@ -160,6 +160,7 @@ func (c *Converter) process(ctx context.Context, s source, shared *budget, write
 
 	ctx, cancel = context.WithTimeout(ctx, c.Deadline) // The wait for memory is not this sample's doing.
 	defer cancel()
+	encoder.Defer(plan)
 	result, err := plan.Run(ctx, shared)
 	if err != nil {
 		return nil, c.explain(err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/refprep/refprep/internal/oip"
 	"github.com/refprep/refprep/internal/option"
+	"github.com/refprep/refprep/preprocess"
 	"github.com/refprep/refprep/tensor"
 )
 
@@ -31,6 +32,16 @@ func (e Encoder) isBinary(i int) bool {
 		return *e.Inference.Request.Outputs[i].Parameters.BinaryData
 	}
 	return e.Inference.Request.BinaryOutput
+}
+
+// Defer lets a plan leave its largest tensors to be made while they are written, if the reply has them all as bytes.
+func (e Encoder) Defer(plan *preprocess.Plan) {
+	for i := range plan.Tensors() {
+		if !e.isBinary(i) {
+			return
+		}
+	}
+	plan.Defer()
 }
 
 func (e Encoder) compresses() bool {

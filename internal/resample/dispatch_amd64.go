@@ -120,7 +120,7 @@ func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height i
 	}
 }
 
-// The last three kinds touch no slack. Their last block overlaps the one before, so they need at least one.
+// The kernels below touch no slack. Their last block overlaps the one before, so they need at least one.
 
 func interleave(packed, red, green, blue []byte) {
 	switch width := len(red); {
@@ -156,5 +156,16 @@ func normalise(dst, levels []byte, m *normaliser) {
 		normalise16AVX2(dst, levels, m.terms)
 	default:
 		normalise32AVX2(dst, levels, m.terms)
+	}
+}
+
+func widen64(dst []int64, levels []byte) {
+	switch {
+	case instructions == portable || len(levels) < int(instructions):
+		widen64Go(dst, levels)
+	case instructions == avx512:
+		widen64AVX512(dst, levels)
+	default:
+		widen64AVX2(dst, levels)
 	}
 }

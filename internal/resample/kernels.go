@@ -213,3 +213,9 @@ func deinterleaveGo(packed, red, green, blue []byte) {
 		red[x], green[x], blue[x] = pixel[0], pixel[1], pixel[2]
 	}
 }
+
+func widen64Go(dst []int64, levels []byte) {
+	for i, level := range levels[:len(dst)] {
+		dst[i] = int64(level)
+	}
+}

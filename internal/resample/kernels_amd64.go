@@ -78,3 +78,9 @@ func normalise16AVX2(dst, levels []byte, terms *vectorTerms)
 
 //go:noescape
 func normalise16AVX512(dst, levels []byte, terms *vectorTerms)
+
+//go:noescape
+func widen64AVX2(dst []int64, levels []byte)
+
+//go:noescape
+func widen64AVX512(dst []int64, levels []byte)

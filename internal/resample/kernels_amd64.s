@@ -776,6 +776,43 @@ DATA deinterleave8x32<>+16(SB)/8, $0x8080808080808080
 DATA deinterleave8x32<>+24(SB)/8, $0x0f0c090603008080
 GLOBL deinterleave8x32<>(SB), RODATA|NOPTR, $32
 
+// func widen64AVX2(dst []int64, levels []byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·widen64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ levels_base+24(FP), CX
+	MOVQ levels_len+32(FP), DX
+	XORQ BX, BX
+	SUBQ $0x20, DX
+
+block:
+	VPMOVZXBQ (CX)(BX*1), Y0
+	VMOVDQU   Y0, (AX)(BX*8)
+	VPMOVZXBQ 4(CX)(BX*1), Y0
+	VMOVDQU   Y0, 32(AX)(BX*8)
+	VPMOVZXBQ 8(CX)(BX*1), Y0
+	VMOVDQU   Y0, 64(AX)(BX*8)
+	VPMOVZXBQ 12(CX)(BX*1), Y0
+	VMOVDQU   Y0, 96(AX)(BX*8)
+	VPMOVZXBQ 16(CX)(BX*1), Y0
+	VMOVDQU   Y0, 128(AX)(BX*8)
+	VPMOVZXBQ 20(CX)(BX*1), Y0
+	VMOVDQU   Y0, 160(AX)(BX*8)
+	VPMOVZXBQ 24(CX)(BX*1), Y0
+	VMOVDQU   Y0, 192(AX)(BX*8)
+	VPMOVZXBQ 28(CX)(BX*1), Y0
+	VMOVDQU   Y0, 224(AX)(BX*8)
+	CMPQ      BX, DX
+	JGE       done
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
+	CMOVQGT   DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
 // func normalise32AVX2(dst []byte, levels []byte, terms *byte)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·normalise32AVX2(SB), NOSPLIT, $0-56
@@ -1651,6 +1688,43 @@ DATA deinterleave2x64<>+40(SB)/8, $0x8f8c898683807d7a
 DATA deinterleave2x64<>+48(SB)/8, $0xa7a4a19e9b989592
 DATA deinterleave2x64<>+56(SB)/8, $0xbfbcb9b6b3b0adaa
 GLOBL deinterleave2x64<>(SB), RODATA|NOPTR, $64
+
+// func widen64AVX512(dst []int64, levels []byte)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·widen64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ levels_base+24(FP), CX
+	MOVQ levels_len+32(FP), DX
+	XORQ BX, BX
+	SUBQ $0x40, DX
+
+block:
+	VPMOVZXBQ (CX)(BX*1), Z0
+	VMOVDQU64 Z0, (AX)(BX*8)
+	VPMOVZXBQ 8(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 64(AX)(BX*8)
+	VPMOVZXBQ 16(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 128(AX)(BX*8)
+	VPMOVZXBQ 24(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 192(AX)(BX*8)
+	VPMOVZXBQ 32(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 256(AX)(BX*8)
+	VPMOVZXBQ 40(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 320(AX)(BX*8)
+	VPMOVZXBQ 48(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 384(AX)(BX*8)
+	VPMOVZXBQ 56(CX)(BX*1), Z0
+	VMOVDQU64 Z0, 448(AX)(BX*8)
+	CMPQ      BX, DX
+	JGE       done
+	ADDQ      $0x40, BX
+	CMPQ      BX, DX
+	CMOVQGT   DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
 
 // func normalise32AVX512(dst []byte, levels []byte, terms *byte)
 // Requires: AVX, AVX512F, CMOV

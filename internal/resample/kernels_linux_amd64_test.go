@@ -167,6 +167,13 @@ func TestDeinterleaveEqualsTwin(t *testing.T) {
 	})
 }
 
+func TestWidenEqualsTwin(t *testing.T) {
+	checkKernel(t, func(t trial) {
+		levels := guarded[byte](t, t.between(1, 300))
+		compareWithTwin(t, guarded[int64](t, len(levels)), 0, len(levels), 1, func(dst []int64) { Widen(dst, levels) })
+	})
+}
+
 func TestRowEqualsTwinAndKeepsToItsValues(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		n := Norm{Planar: t.either(), BGR: t.either(), Rescale: t.either(), Arithmetic: Arithmetic(t.between(0, 2))}

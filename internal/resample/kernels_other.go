@@ -35,3 +35,5 @@ func interleave(packed, red, green, blue []byte) { interleaveGo(packed, red, gre
 func deinterleave(packed, red, green, blue []byte) { deinterleaveGo(packed, red, green, blue) }
 
 func normalise(dst, levels []byte, m *normaliser) { m.lookUp(dst, levels) }
+
+func widen64(dst []int64, levels []byte) { widen64Go(dst, levels) }

@@ -104,6 +104,12 @@ func (w *Writer) Row(dst []byte, planeStride int, row Row) {
 	}
 }
 
+// Values normalises levels that already lie in the tensor's order: those of one channel if it is planar, or else whole pixels, with channel 0.
+func (w *Writer) Values(dst, levels []byte, channel int) { w.normalisers[channel].apply(dst, levels) }
+
+// Widen sets the start of dst to the levels of a mask.
+func Widen(dst []int64, levels []byte) { widen64(dst[:len(levels)], levels) }
+
 // A normaliser turns a run of levels, whose channels repeat after three, into values.
 type normaliser struct {
 	size int

@@ -162,3 +162,13 @@ func normalise(name string, valueBytes uint8, store func(values vector, to Mem))
 		}
 	})
 }
+
+func widen64() {
+	begin("widen64", "dst []int64, levels []byte")
+	dst, src := baseOf("dst"), baseOf("levels")
+	eachBlock(lengthOf("levels"), vectorBytes, func(x reg.Register) {
+		for i := range 8 {
+			move(apply(VPMOVZXBQ, indexed(src, x).Offset(i*vectorBytes/8)), at(dst, i*vectorBytes).Idx(x, 8))
+		}
+	})
+}

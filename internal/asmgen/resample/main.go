@@ -30,6 +30,7 @@ func main() {
 
 		interleave()
 		deinterleave()
+		widen64()
 		normalise("normalise32", 4, func(values vector, to Mem) { VMOVUPS(values, to) })
 		normalise("normalise16", 2, func(values vector, to Mem) { VCVTPS2PH(U8(0), values, to) }) // To nearest, ties to even.
 	}
