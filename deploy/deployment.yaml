@@ -19,7 +19,7 @@ spec:
         app.kubernetes.io/name: refprep
       annotations:
         prometheus.io/scrape: "true"
-        prometheus.io/port: "8080"
+        prometheus.io/port: "9090"
     spec:
       # Over the drain delay, queue timeout, deadline and I/O timeout together.
       terminationGracePeriodSeconds: 60
@@ -45,7 +45,12 @@ spec:
           ports:
             - name: http
               containerPort: 8080
+            - name: metrics
+              containerPort: 9090
           env:
+            # A scraper that follows the annotations sends no key, so the metrics have a port that the Service leaves out.
+            - name: REFPREP_METRICS_LISTEN
+              value: 0.0.0.0:9090
             - name: REFPREP_MAX_MEMORY
               value: 1GiB
             # Time for the cluster to stop sending requests to a pod that is ending.

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"log"
 	"net/http"
 	"strconv"
 	"time"
@@ -86,4 +87,11 @@ func (m *metrics) count(route string, status int, took time.Duration, stages []p
 
 func (m *metrics) handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// server is for a scraper that cannot send a key, such as one that follows a pod's annotations.
+func (m *metrics) server(timeout time.Duration, errors *log.Logger) *http.Server {
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", m.handler())
+	return &http.Server{Handler: routes, ReadTimeout: timeout, WriteTimeout: timeout, MaxHeaderBytes: 16 << 10, ErrorLog: errors}
 }

@@ -52,6 +52,9 @@ type Config struct {
 	// IOTimeout is how long a client may stall while sending or reading.
 	IOTimeout time.Duration
 
+	// MetricsListener, if not nil, is served /metrics alone, without the key.
+	MetricsListener net.Listener
+
 	APIKey      string
 	CORSOrigins []string
 }
@@ -164,6 +167,11 @@ func (s *Server) Serve(server *http.Server, listener net.Listener) error {
 	server.ReadTimeout = s.config.IOTimeout // The handlers extend this for a body that keeps coming, and set the write deadlines.
 	server.IdleTimeout = 2 * time.Minute    // Longer than balancers', so that they close first.
 	server.ErrorLog = log.New(s.config.Log, "", 0)
+	if s.config.MetricsListener != nil {
+		metrics := s.metrics.server(s.config.IOTimeout, server.ErrorLog)
+		defer metrics.Close()
+		go func() { _ = metrics.Serve(s.config.MetricsListener) }() // It ends when it is closed.
+	}
 	return s.admission.Serve(server, listener)
 }
 

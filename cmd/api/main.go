@@ -57,10 +57,18 @@ func serveCommand(f *flags) error {
 		return fmt.Errorf("%w. Choose another address with --listen", err)
 	}
 	stopPacingOnLoopback(listener)
+	if f.MetricsListen != "" {
+		if config.MetricsListener, err = net.Listen("tcp", f.MetricsListen); err != nil {
+			return fmt.Errorf("%w. Choose another address with --metrics-listen", err)
+		}
+	}
 	go tokenizer.Default() // It takes longer to build than the rest of the start, and only requests with text wait for it.
 	stderr := newLogQueue(os.Stderr)
 	config.Log, config.DroppedLogLines = newLogger(stderr, f.LogLevel), stderr.dropped.Load
 	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
+	if metrics := config.MetricsListener; metrics != nil {
+		config.Log.Info().Stringer("address", metrics.Addr()).Msg("serving metrics")
+	}
 	for _, warning := range config.Profiles.Warnings() {
 		config.Log.Warn().Msg(warning)
 	}

@@ -89,7 +89,8 @@ func TestPortsAgree(t *testing.T) {
 	for name, c := range map[string]struct{ got, want string }{
 		"ENV":        {only[*instructions.EnvCommand](t, image).Env[0].String(), "REFPREP_LISTEN=0.0.0.0:" + number},
 		"EXPOSE":     {only[*instructions.ExposeCommand](t, image).Ports[0], number},
-		"Prometheus": {d.Spec.Template.Annotations["prometheus.io/port"], number},
+		"Prometheus": {d.Spec.Template.Annotations["prometheus.io/port"], strconv.Itoa(int(container.Ports[1].ContainerPort))},
+		"metrics":    {settings(t)["REFPREP_METRICS_LISTEN"], "0.0.0.0:" + d.Spec.Template.Annotations["prometheus.io/port"]},
 		"service":    {service(t).Spec.Ports[0].TargetPort.String(), port.Name},
 		"readiness":  {container.ReadinessProbe.HTTPGet.Port.String(), port.Name},
 		"liveness":   {container.LivenessProbe.HTTPGet.Port.String(), port.Name},

@@ -32,9 +32,9 @@ func settings(t *testing.T) map[string]string {
 	return values
 }
 
-// startServer runs the server with the pod's variables, on a loopback port.
-func startServer(t *testing.T) (process *os.Process, url string) {
-	settings := []string{"--listen=127.0.0.1:0"}
+// startServer runs the server with the pod's variables, on loopback ports.
+func startServer(t *testing.T, flags ...string) (process *os.Process, url string) {
+	settings := append([]string{"--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"}, flags...)
 	_, container := deployment(t)
 	for _, variable := range container.Env {
 		settings = append(settings, variable.Name+"="+variable.Value)
