@@ -127,7 +127,7 @@ def application(library: Library) -> FastAPI:
     return app
 
 
-def main() -> None:
+def serve(app: FastAPI) -> None:
     sys.path.append(str(ROOT / "tests/python"))  # For the models' settings and vocabularies.
     # By default glibc hands large blocks back to the kernel, and each request then faults them in again.
     libc = ctypes.CDLL(None)
@@ -135,7 +135,6 @@ def main() -> None:
     libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
     MultiPartParser.spool_max_size = 1 << 30  # Or uploads over 1 MB go through a temporary file.
 
-    app = application(LIBRARIES[sys.argv[1]]())
     listener = socket.create_server(("127.0.0.1", 0))
     # What refprep does for itself. Where the host's default is BBR, its pacing would tax the peers alone.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
@@ -146,4 +145,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(application(LIBRARIES[sys.argv[1]]()))

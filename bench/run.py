@@ -14,6 +14,7 @@ and if refprep's values differ from training in any bit.
 --only is a regular expression, sought in the names that a run prints as it goes, such as
     headline cpu: small JPEGs    headline latency: PNGs    headline throughput: large JPEGs
     sweep route: preprocess      sweep reply: json         sweep image: GIF, 640x480
+    restore lavt                 predict small JPEGs
     sweep model: owlvit          command: run
 """
 
@@ -27,6 +28,7 @@ import command
 import groups
 import headline
 import machine
+import restore
 from cases import CASES
 from chart import bar_chart
 from client import Failure
@@ -59,7 +61,8 @@ def main() -> None:
     )
     cases = [case for case in CASES if wanted(f"sweep {case.name}")]
     converts = wanted(command.NAME)
-    if not (cpu or latency or throughput or cases or converts):
+    restores = any(map(wanted, restore.NAMES))
+    if not (cpu or latency or throughput or restores or cases or converts):
         parser.error("--only matches nothing; --help has examples of the names")
     if args.chart and not (cpu and args.chart.parent.is_dir()):
         parser.error("--chart needs a folder that exists, and an --only that keeps `headline cpu`")
@@ -76,6 +79,8 @@ def main() -> None:
         headline.throughput(throughput, effort)
     if cases:
         sweep(cases, effort)
+    if restores:
+        restore.run(wanted, effort)
     if converts:
         command.against_the_server(100 if args.quick else 1000, effort)
 

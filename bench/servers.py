@@ -17,7 +17,7 @@ sys.path.append(str(HERE.parent / "tests/python"))
 import server as launcher  # noqa: E402
 
 BINARY = launcher.BINARY
-REFPREP, TRAINING = "refprep", "training"
+REFPREP, TRAINING, TORCH = "refprep", "training", "torch"
 PEERS = (TRAINING, "torchvision", "opencv")
 ALL_CORES = frozenset(os.sched_getaffinity(0))
 SERVER_CORE, CLIENT_CORE = frozenset({max(ALL_CORES)}), frozenset({min(ALL_CORES)})
@@ -80,7 +80,7 @@ def environment() -> dict[str, str]:
 
 @contextmanager
 def running(name: str, cores: frozenset[int], refprep_flags: Sequence[str] = ()) -> Iterator[Server]:
-    peer = [sys.executable, str(HERE / "peer.py"), name]
+    peer = [sys.executable, str(HERE / ("restore_peer.py" if name == TORCH else "peer.py")), name]
     command = launcher.refprep(*refprep_flags) if name == REFPREP else peer
     began = time.perf_counter()
     with ExitStack() as stack:
