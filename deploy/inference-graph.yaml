@@ -1,4 +1,5 @@
 # refprep, then a model. Post {"image": BASE64, "expression": ["the dog on the left"]} to the graph's URL.
+# The tensors pass as JSON, about 7 MB for each expression, and the answer is the model's own. inference-service.yaml avoids both.
 # The URLs assume the namespace default, and an InferenceService named cgformer that speaks the v2 protocol.
 apiVersion: serving.kserve.io/v1alpha1
 kind: InferenceGraph

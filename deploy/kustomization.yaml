@@ -1,5 +1,5 @@
 # kubectl apply -k deploy
-# inference-graph.yaml needs KServe, so it is applied on its own.
+# inference-service.yaml and inference-graph.yaml need KServe, so they are applied on their own.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,34 +1,43 @@
 """Replay a mounted RefCOCO split into a model, and report IoU over its sentences at each photo's own size."""
 
 import argparse
+import io
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from segment_photo import to_photo
 from stand_ins import colour_model
 from tqdm import trange
 from with_safetensors import Array, call, load
 
-# From pixel_values, input_ids and attention_mask, a row for each sentence, to [N, H, W] logits: above 0 on the object.
+# From pixel_values, input_ids and attention_mask, a row for each sentence, to the logits that the profile reads.
 Model = Callable[[Array, Array, Array], Array]
 
 
 def find_colour(pixel_values: Array, input_ids: Array, attention_mask: Array) -> Array:
-    inputs = {"x": pixel_values, "text": input_ids.astype(np.int32), "l_mask": attention_mask.astype(np.int32)}
-    return np.asarray(colour_model().run(["logits"], inputs)[0])
+    inputs = {"input_ids": input_ids.astype(np.int32), "attention_mask": attention_mask.astype(np.int32)}
+    return np.asarray(colour_model().run(["logits"], inputs | {"pixel_values": pixel_values})[0])
 
 
 def replay(dataset: str, length: int, profile: str, model: Model) -> Iterator[tuple[int, int]]:
     """Yield the intersection and the union, in pixels, for each sentence."""
-    options = {"profile": profile, "mode": "test", "resize_mask": False, "mask_dtype": "uint8", "repeat_images": True}
+    options = {
+        "profile": profile,
+        "resize_mask": False,
+        "mask_dtype": "uint8",
+        "repeat_images": True,
+        "format": "safetensors",
+    }
     for index in trange(length, unit="record"):
-        query = {**options, "index": index, "format": "safetensors"}
-        tensors, meta = load(call("GET", f"/v1/datasets/{dataset}/samples", params=query).content)
-        logits = model(tensors["pixel_values"], tensors["input_ids"], tensors["attention_mask"])
-        for scores, truth in zip(logits, tensors["masks"][:, 0], strict=True):
-            predicted = to_photo(scores, meta["images"][0])
+        record = call("GET", f"/v1/datasets/{dataset}/samples", params=options | {"mode": "test", "index": index})
+        tensors, _ = load(record.content)
+        logits, file = model(tensors["pixel_values"], tensors["input_ids"], tensors["attention_mask"]), io.BytesIO()
+        np.save(file, logits)
+        classes = logits.shape[1] if logits.ndim == 4 else 1
+        query = options | {"original_size": record.headers["Refprep-Original-Size"], "mask_classes": classes}
+        found, _ = load(call("POST", "/v1/restore", params=query, data=file.getvalue()).content)
+        for predicted, truth in zip(found["masks"].any(axis=1), tensors["masks"][:, 0], strict=True):
             yield int(np.count_nonzero(predicted & truth)), int(np.count_nonzero(predicted | truth))
 
 

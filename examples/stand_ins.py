@@ -10,22 +10,22 @@ from PIL import ExifTags, Image, ImageDraw
 # It scores each pixel by the colour that the expression names. The ids are BERT's for red, green and blue.
 COLOUR_MODEL = """
 <ir_version: 8, opset_import: ["" : 17]>
-colour (float[N, 3, H, W] x, int32[N, T] text, int32[N, T] l_mask) => (float[N, H, W] logits)
+colour (float[N, 3, H, W] pixel_values, int32[N, T] input_ids, int32[N, T] attention_mask) => (float[N, H, W] logits)
 <int32[3, 1, 1] colours = {2417, 2665, 2630}, float[3, 3] contrast = {2, -1, -1, -1, 2, -1, -1, -1, 2}, float bar = {3}>
 {
-    is_colour = Equal(colours, text)
+    is_colour = Equal(colours, input_ids)
     matches = Cast<to = 1>(is_colour)
-    attended = Cast<to = 1>(l_mask)
+    attended = Cast<to = 1>(attention_mask)
     weights = Einsum<equation = "knt,nt,kc->nc">(matches, attended, contrast)
-    scores = Einsum<equation = "nchw,nc->nhw">(x, weights)
+    scores = Einsum<equation = "nchw,nc->nhw">(pixel_values, weights)
     logits = Sub(scores, bar)
 }
 """
 
 
 @cache
-def colour_model() -> onnxruntime.InferenceSession:
-    return onnxruntime.InferenceSession(onnx.parser.parse_model(COLOUR_MODEL).SerializeToString())
+def colour_model(text: str = COLOUR_MODEL) -> onnxruntime.InferenceSession:
+    return onnxruntime.InferenceSession(onnx.parser.parse_model(text).SerializeToString())
 
 
 def phone_photo() -> bytes:

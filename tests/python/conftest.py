@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from samples import CASED_VOCAB, KEY, MASK_PATH, PHOTO_PATH, STORES
-from server import ROOT, running
+from server import BINARY, ROOT, environment, running, started
 
 PROFILES = {
     "cased": {"vocab": str(CASED_VOCAB), "lowercase": False, "max_tokens": 512, "pad_to": "longest"},
@@ -33,6 +33,14 @@ def url(tmp_path_factory):
 def locked_url():
     with running(f"--api-key={KEY}", *DATASETS) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def stand_in_url():
+    """refprep in front of the stand-in model, started as the examples' README says."""
+    command = [sys.executable, ROOT / "examples" / "stand_in_server.py", "--listen=127.0.0.1:0", *DATASETS]
+    with started(command, environment() | {"REFPREP_BIN": str(BINARY)}) as server:
+        yield server.url
 
 
 @pytest.fixture

@@ -56,9 +56,7 @@ def frame_of(profile: str, options: dict[str, Any], photo: Size) -> Frame:
     unpadded = pair(options["crop"]) if "crop" in options else resized
     multiple = options.get("pad_multiple", 1)
     rounded = np.trunc if profile == "clipseg" else np.floor  # Its processor crops with torchvision.
-    return Frame(
-        resized, -rounded((resized - unpadded) / 2).astype(int), unpadded, -(-unpadded // multiple) * multiple
-    )
+    return Frame(resized, -rounded((resized - unpadded) / 2).astype(int), unpadded, -(-unpadded // multiple) * multiple)
 
 
 def resize(plane: torch.Tensor, size: Any, **how: Any) -> torch.Tensor:

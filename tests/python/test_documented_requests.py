@@ -23,9 +23,10 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def shell(run, url):
+def shell(run, url, stand_in_url):
     def shell(script, model_server=""):
-        script = script.replace("localhost:8080", url.removeprefix("http://")).replace("localhost:8000", model_server)
+        address = (stand_in_url if "/v1/predict" in script else url).removeprefix("http://")
+        script = script.replace("localhost:8080", address).replace("localhost:8000", model_server)
         return run("bash", "-c", STRICT_CURL + script).stdout
 
     return shell
@@ -62,10 +63,19 @@ def test_migration(shell, script, tmp_path):
     assert shell(script)
 
 
+@pytest.mark.parametrize("page", ["model-servers.md", "restore.md"])
+def test_predict_and_restore(shell, page, tmp_path):
+    np.save(tmp_path / "logits.npy", np.ones((1, 1, 4, 4), np.float32))
+    scripts = [script for script in blocks(page, "sh") if script.startswith("curl")]
+    assert scripts
+    for script in scripts:
+        assert b'"results"' in shell(script)
+
+
 def test_a_reply_is_forwarded_to_a_model_server(shell, model_server):
     address, posts = model_server
-    for script in blocks("model-servers.md", "sh"):
-        shell(script, address)
+    (script,) = (script for script in blocks("model-servers.md", "sh") if "format=oip" in script)
+    shell(script, address)
     ((headers, body),) = posts
     length, want = int(headers[JSON_LENGTH]), training(("the dog on the left",))
     assert [entry["name"] for entry in json.loads(body[:length])["inputs"]] == ["x", "text", "l_mask"]

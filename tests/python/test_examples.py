@@ -10,7 +10,7 @@ import lmdb
 import numpy as np
 import pytest
 import safetensors.numpy
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image
 from samples import EXPRESSION, KEY, STORES, bits, training
 from server import ROOT
 
@@ -72,27 +72,18 @@ def test_a_client_fails_in_the_servers_words(example, name):
     assert b"Bearer" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("colour", "channel"), [("red", 0), ("green", 1), ("blue", 2)])
-def test_the_mask_lands_on_the_ball_in_a_portrait_photo(imported, colour, channel):
-    photo = imported("stand_ins").phone_photo()
-    stored = Image.open(io.BytesIO(photo))
-    assert (stored.size, stored.getexif()[ExifTags.Base.Orientation]) == ((4032, 3024), 6)
-    upright = np.asarray(ImageOps.exif_transpose(stored))
-    ball = (upright[..., channel] > 192) & (upright[..., channel - 1] < 64)
-
-    mask = imported("segment_photo").segment(photo, f"the {colour} ball")
-    assert mask.shape == (4032, 3024)
-    assert (mask & ball).sum() / (mask | ball).sum() > 0.98
-    # One of the model's pixels is over eight of the photo's, so this also finds a slip of a quarter of one.
-    assert np.argwhere(mask).mean(axis=0) == pytest.approx(np.argwhere(ball).mean(axis=0), abs=2)
-
-
-def test_segment_photo_darkens_all_but_the_object(example, tmp_path):
-    example("segment_photo.py", "the red ball", "out.jpg")
-    out = Image.open(tmp_path / "out.jpg")
+def test_segment_photo_marks_the_ball_in_a_portrait_photo(example, stand_in_url, tmp_path):
+    done = example("segment_photo.py", "the red ball", "out.png", REFPREP_URL=stand_in_url)
+    box = json.loads(re.fullmatch(r"\d+ pixels within (.*)\n", done.stdout.decode())[1])
+    assert box == pytest.approx([300, 400, 1300, 1400], abs=8)
+    out = Image.open(tmp_path / "out.png").convert("RGB")
     assert out.size == (3024, 4032)
-    assert out.getpixel((800, 900)) == pytest.approx((255, 0, 0), abs=3)
-    assert out.getpixel((2400, 2000)) == pytest.approx((0, 63, 0), abs=3)
+    assert out.getpixel((800, 900)) == pytest.approx((255, 22, 42), abs=3)
+    assert out.getpixel((2400, 2000)) == pytest.approx((0, 255, 0), abs=3)
+
+
+def test_segment_photo_says_that_it_needs_a_model_server(example):
+    assert b"--predictor" in example("segment_photo.py", "a", "out.png", "--photo=photo.jpg", succeeds=False).stderr
 
 
 def test_replay_scores_a_named_model_over_every_sentence(example, tmp_path):
