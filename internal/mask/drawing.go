@@ -11,6 +11,7 @@ import (
 type drawing struct {
 	raster                  *codec.Raster
 	byIndex, isAlpha, lossy bool
+	hasClear                bool // Whether there are clear pixels, although the mask is not drawn in alpha.
 }
 
 func (d drawing) shadeOf(p pixel) shade {
@@ -39,6 +40,7 @@ func findDrawing(ctx context.Context, raster *codec.Raster, lossless bool) drawi
 	if s.translucent && oneColour || s.clear && s.isPhoto() {
 		return drawing{raster: alphaOf(ctx, raster), isAlpha: true}
 	}
+	d.hasClear = s.clear
 	return d
 }
 

@@ -88,6 +88,12 @@ func TestMasksAsPeopleSaveThem(t *testing.T) {
 		}
 		return [][]byte{black, red}[stripe/3]
 	})
+	thinSecondClass := scene(3, func(stripe, x, _ int) []byte {
+		if x == 1 {
+			return green
+		}
+		return [][]byte{black, red}[stripe/5]
+	})
 	for name, tt := range map[string]struct {
 		raster    *codec.Raster
 		lossy     bool
@@ -101,10 +107,11 @@ func TestMasksAsPeopleSaveThem(t *testing.T) {
 		"lossy zero and one, at 1": {noisy(stripes([]byte{0}, []byte{1})), true, 1, "PNG"},
 		"lossy classes":            {noisy(stripes(black, red, green)), true, Auto, "label"},
 		"lossy small second class": {noisy(smallSecondClass), true, Auto, "label"},
+		"lossy thin second class":  {noisy(thinSecondClass), true, Auto, "label"},
 		"neighbouring classes":     {stripes([]byte{0}, []byte{200}, []byte{201}), false, Auto, "label"},
 		"cut-out":                  {cutOut(), false, Auto, "010101"},
 		"cut-out, at 128":          {cutOut(), false, 128, "010101"},
-		"classes on a clear layer": {stripes(none, []byte{128, 0, 0, 255}, []byte{0, 128, 0, 255}), false, Auto, "label"},
+		"classes on a clear layer": {stripes(none, []byte{128, 0, 0, 255}, []byte{0, 128, 0, 255}), false, Auto, "alpha channel"},
 		"overlapping strokes":      {stripes(none, []byte{30, 145, 255, 127}, []byte{29, 144, 255, 191}, []byte{30, 144, 255, 239}, []byte{0, 170, 255, 3}), false, Auto, "011100"},
 		"nothing clear":            {stripes([]byte{9, 64}, []byte{9, 255}), false, Auto, "label"},
 	} {

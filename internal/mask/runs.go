@@ -83,8 +83,11 @@ func runs(ctx context.Context, raster *codec.Raster) iter.Seq2[pixel, int] {
 func rewrite(ctx context.Context, raster *codec.Raster, value func(pixel) uint8) []uint8 {
 	rest := raster.Pix
 	for p, n := range runs(ctx, raster) {
-		v := value(p)
-		codec.RepeatPair(rest[:n], [2]byte{v, v})
+		if v := value(p); v == 0 {
+			clear(rest[:n])
+		} else {
+			codec.RepeatPair(rest[:n], [2]byte{v, v})
+		}
 		rest = rest[n:]
 	}
 	return raster.Pix[:raster.Width*raster.Height]
@@ -92,10 +95,14 @@ func rewrite(ctx context.Context, raster *codec.Raster, value func(pixel) uint8)
 
 // sharedPrefix counts the leading bytes that a and the shorter b have in common.
 func sharedPrefix(a, b []byte) int {
+	const stride = 128 // Comparing this many at once costs little more than comparing eight.
 	n := 0
-	for ; n+8 <= len(b); n += 8 {
+	for n+8 <= len(b) {
 		if differing := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differing != 0 {
 			return n + bits.TrailingZeros64(differing)/8
+		}
+		for n += 8; n%stride == 8 && n+stride <= len(b) && bytes.Equal(a[n:n+stride], b[n:n+stride]); {
+			n += stride
 		}
 	}
 	for n < len(b) && a[n] == b[n] {

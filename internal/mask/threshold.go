@@ -69,8 +69,12 @@ func (d drawing) threshold(ctx context.Context, given int) (int, error) {
 			return (colour.largest() + 1) / 2, nil
 		}
 	}
+	advice := "or a mask_threshold"
+	if d.hasClear { // A threshold would apply to the colours.
+		advice = "or the alpha channel alone if the transparency is the mask"
+	}
 	return 0, fault.New(fault.BadMask, "it has several values besides 0, such as %v, so its foreground is not clear. "+
-		"Send a class map as label, one mask for each object in white on black, or a mask_threshold", l.marked)
+		"Send a class map as label, one mask for each object in white on black, %s", l.marked, advice)
 }
 
 // faintestStroke returns the alpha, out of 256, of a half-clear brush. Its strokes are more opaque where they overlap.
@@ -94,52 +98,4 @@ func (l *levels) faintestStroke() int {
 // A class map with 255 for its borders has no second value that is not faint.
 func (l *levels) isSoftWhite() bool {
 	return l.allGrey && 10*l.inEighths(1, 7) <= l.inEighths(0, 8) && l.inEighths(7, 8) > 0 && len(l.strong) >= 2
-}
-
-// brightestColour averages the pixels whose level is near the highest.
-func (d drawing) brightestColour(ctx context.Context, highest int) (mean shade) {
-	var sum [3]int
-	var pixels int
-	for p, n := range runs(ctx, d.raster) {
-		if 4*p.colour.largest() >= 3*highest {
-			pixels += n
-			for c, value := range p.colour {
-				sum[c] += n * int(value)
-			}
-		}
-	}
-	for c := range mean {
-		mean[c] = uint16(sum[c] / max(pixels, 1))
-	}
-	return mean
-}
-
-// showsOnly reports whether a lossy drawing has one colour on black. Compression leaves other colours
-// along the edges, but only a second class fills a square with them.
-func (d drawing) showsOnly(ctx context.Context, colour shade) bool {
-	const squareSide = 6
-	width, tolerance := d.raster.Width, colour.largest()/6
-	// For each column, the row after its latest pixel of another colour, and how many it had in a row until then.
-	columns := make([]struct{ end, height int32 }, width)
-	var at, others, across int
-	for p, n := range runs(ctx, d.raster) {
-		if p.colour.near(shade{}, tolerance) || p.colour.near(colour, tolerance) {
-			at, across = at+n, 0
-			continue
-		}
-		others += n
-		for end := at + n; at < end; at++ {
-			y, column := int32(at/width), &columns[at%width]
-			if column.end != y {
-				column.height = 0
-			}
-			column.end, column.height = y+1, column.height+1
-			if across++; column.height < squareSide {
-				across = 0
-			} else if across == squareSide {
-				return false
-			}
-		}
-	}
-	return 5*others <= at
 }
