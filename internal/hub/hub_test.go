@@ -139,10 +139,13 @@ func TestFileThatCannotBeReadIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestFolderReadsTheSameHoweverItIsSaved(t *testing.T) {
-	for _, folder := range []files{blip, clip} {
+	for _, folder := range []files{blip, clip, with(clip, "merges.txt", "#version: 0.2\ra b</w>\r")} {
 		clean := writeFolder(t, folder)
 		want := must(hub.Read(clean, hub.PIL))
 		wantIDs, _ := want.Tokenizer.Encode(nil, "ab dog", 9, true)
+		if folder["merges.txt"] != "" && wantIDs[1] != 2 {
+			t.Errorf("the ids are %v", wantIDs)
+		}
 		links, marked, wide := t.TempDir(), files{}, files{}
 		for name, text := range folder {
 			if err := os.Symlink(filepath.Join(clean, name), filepath.Join(links, name)); err != nil {

@@ -16,7 +16,7 @@ var idleImageKeys = []string{
 	"do_convert_rgb", "return_tensors", "disable_grouping", "image_seq_length", // Images are opened as RGB.
 	"format", "do_convert_annotations", "mask_size", "mask_pad_size", // These are for annotations.
 	"size", "default_to_square", "resample", "max_size", "size_divisor", "do_center_crop", "crop_size", "pad_size",
-	"rescale_factor", "image_mean", "image_std", "pad_and_return_pixel_mask",
+	"rescale_factor", "image_mean", "image_std", "pad_and_return_pixel_mask", "model_type", "transformers_version",
 }
 
 func (m *Model) readImages(f *folder, processor *processorClass, backend Backend) error {

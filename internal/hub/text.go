@@ -50,6 +50,7 @@ var clipClass = &textClass{
 // idleTextKeys change no id, unless the class has read them.
 var idleTextKeys = []string{
 	"backend", "is_local", "local_files_only", "name_or_path", "from_slow", "use_fast", "legacy", "verbose", "chat_template",
+	"model_type", "transformers_version",
 	"vocab_file", "merges_file", "tokenizer_file", "full_tokenizer_file", "special_tokens_map_file",
 	"clean_up_tokenization_spaces", "errors", "do_lower_case", "add_prefix_space", "add_bos_token", "add_eos_token",
 	"max_length", "max_len", "stride", "truncation_strategy", "model_input_names",

@@ -109,9 +109,11 @@ func mergesIn(model *object) (merges [][2]string) {
 	return merges
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func parseMerges(text []byte) (merges [][2]string, _ error) {
 	number := 0
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(lineEnds.Replace(string(text))) {
 		number++
 		switch parts := strings.Fields(line); {
 		case len(parts) == 0 || strings.HasPrefix(line, "#version"):

@@ -31,7 +31,7 @@ func (p *Profiles) AddFile(path string) error {
 	}
 	file := profileFile{profiles: p, folder: filepath.Dir(path), vocabularies: map[string]vocabulary{}}
 	if err := file.load(text); err != nil {
-		return fmt.Errorf("%s: %w", path, blameSpacing(text, err))
+		return fmt.Errorf("%s: %w", path, blameTyping(text, err))
 	}
 	if len(file.vocabularies) == 0 {
 		p.warnings = append(p.warnings, path+" defines no profile: it is empty, or has only comments")

@@ -96,6 +96,7 @@ func TestWrongProfileFileNamesProfileAndKey(t *testing.T) {
 		"# a:\u00a0b\na:\n  flip: 1\n  size: x":  {"line 4", "size"},
 		"a:\n  size:3":                           {"line 2", "space after each colon"},
 		"a:\n  mean: [1, x]":                     {`cannot be "1,x"`},
+		"```yaml\na: {}\n```":                    {"line 1", "Markdown"},
 		"a: {model: nowhere}":                    {"line 1", "model", "nowhere"},
 		"a: {model: ., profile: clip}":           {"model", "Keep one"},
 		"a: {model: ., backend: numpy}":          {"backend", "torchvision or pil"},

@@ -107,11 +107,13 @@ func inProfile(name string, profile *yaml.Node, err error) error {
 // wrongSpace finds a tab in a line's indentation, or a typographic space where YAML needs a plain one.
 var wrongSpace = regexp.MustCompile(`^ *(\t)\s*[^\s#]|^(?:[ -]*|[^#]*:)([^\P{Zs} ])`)
 
-// blameSpacing replaces the error of a file that has a character which looks like a space, and to YAML is none.
-func blameSpacing(text []byte, err error) error {
+// blameTyping replaces the error of a file that has a slip of typing or pasting, which YAML reports in riddles.
+func blameTyping(text []byte, err error) error {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // What cannot be decoded has no lines to blame.
 	for i, line := range strings.Split(string(decoded), "\n") {
 		switch found := wrongSpace.FindStringSubmatch(line); {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d: it is a Markdown fence, and no YAML. Remove it", i+1)
 		case found == nil:
 		case found[1] != "":
 			return fmt.Errorf("line %d: it is indented with a tab, which YAML does not allow. Use spaces", i+1)
