@@ -21,7 +21,7 @@ func TestDocsShowEveryRouteWithExamplesThatRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("REFPREP_API_KEY", "sesame")
 			// A server with a key does not tell the page its datasets, so the example needs the name that the spec gives.
-			server := behindProxy(t, startServer(t, setting, "--dataset=val=refer-lmdb:"+stores+"refer-pyarrow.lmdb"), nil)
+			server := behindProxy(t, startServer(t, setting, startModel(t).flag(), "--dataset=val=refer-lmdb:"+stores+"refer-pyarrow.lmdb"), nil)
 			p := openDocs(t, server)
 			p.expected = "status of 401"
 
