@@ -73,11 +73,12 @@ func (x *exchange) bundle(ctx context.Context, requests []preprocess.Request) (*
 		if err != nil {
 			return err
 		}
+		held := x.memory.Bytes()
 		r, err := x.runAndEncode(ctx, &job{Plan: plan})
 		if err != nil {
 			return err
 		}
-		defer x.memory.Shrink(plan.Memory())
+		defer x.memory.Shrink(x.memory.Bytes() - held)
 		defer r.Release()
 		if size += r.Body.Size(); size > x.server.config.MaxReply {
 			return fault.New(fault.TooLarge, "together the variants take over %s (--max-reply). Ask for fewer or smaller ones", fault.Size(x.server.config.MaxReply))
