@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,9 +31,9 @@ func TestEveryControlHasANameForAScreenReader(t *testing.T) {
 	p.run(`document.querySelectorAll("details").forEach(d => d.open = true)`)
 	tree, err := chromedp.Call(p.ctx, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
 	must(t, err)
-	controls := 0
+	roles, controls := strings.Fields("button textbox searchbox combobox checkbox link image application"), 0
 	for _, node := range tree.Nodes {
-		if node.Ignored || node.Role == nil || !strings.Contains(`"button" "textbox" "searchbox" "combobox" "checkbox" "link" "image" "application"`, string(node.Role.Value)) {
+		if node.Ignored || node.Role == nil || !slices.Contains(roles, decode[string](t, node.Role.Value)) {
 			continue
 		}
 		controls++
