@@ -25,7 +25,7 @@ static void check(struct heif_error error) {
   char text[200];
   if (error.code == heif_error_Ok) return;
   if (error.code == heif_error_Memory_allocation_error || error.subcode == heif_suberror_Security_limit_exceeded)
-    isolate_fail(ISOLATE_OUT_OF_MEMORY, "");
+    isolate_fail(ISOLATE_TOO_LARGE, error.message);
   if (error.subcode == heif_suberror_End_of_data) isolate_fail(ISOLATE_CUT_SHORT, "");
   // An older libheif takes an image of a newer kind for a missing one, and allows an auxiliary image only one owner.
   int too_new = strstr(error.message, "'pitm' box references") || strstr(error.message, "Non-existing aux image") ||
@@ -72,6 +72,10 @@ static struct heif_image *decode_image(const struct heif_image_handle *handle) {
   options->output_image_nclx_profile_passthrough = 1;
 #endif
   check(heif_decode_image(handle, &image, heif_colorspace_undefined, heif_chroma_undefined, options));
+  if (heif_image_has_channel(image, heif_channel_interleaved)) { // An uncompressed image may come so.
+    heif_image_release(image);
+    check(heif_decode_image(handle, &image, heif_colorspace_RGB, heif_chroma_444, options));
+  }
   return image;
 }
 

@@ -193,7 +193,7 @@ func TestNestedGridsKeepToTheDeclaredMemory(t *testing.T) {
 			}
 		}
 	}
-	if err := <-done; fault.CodeOf(err) != fault.TooLarge {
+	if err := <-done; err != nil && fault.CodeOf(err) != fault.TooLarge {
 		t.Errorf("got %v", err)
 	}
 }

@@ -86,7 +86,8 @@ void isolate_finish(void) {
 
 void isolate_fail(enum isolate_kind kind, const char *cause) {
   // Libraries report a failed allocation as all sorts of things.
-  send_message(errno == ENOMEM ? ISOLATE_OUT_OF_MEMORY : kind, cause, strlen(cause));
+  if (errno == ENOMEM) kind = ISOLATE_TOO_LARGE, cause = "it needs more memory than its declared size accounts for";
+  send_message(kind, cause, strlen(cause));
   _exit(0);
 }
 

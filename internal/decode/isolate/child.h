@@ -24,7 +24,7 @@ enum isolate_kind {
   ISOLATE_DAMAGED,
   ISOLATE_CUT_SHORT,
   ISOLATE_UNSUPPORTED,
-  ISOLATE_OUT_OF_MEMORY,
+  ISOLATE_TOO_LARGE,
 };
 
 // Call this from a constructor. It returns at once, unless the process was started as the named library's template.

@@ -185,9 +185,8 @@ func (c *Child) handleMessage() error {
 		return nil
 	case C.ISOLATE_CUT_SHORT:
 		return codec.CutShort(c.job.Format)
-	case C.ISOLATE_OUT_OF_MEMORY:
-		return fault.New(fault.TooLarge, "the %s file needs more memory than an image of its size should; save it again, or convert it to a PNG or JPEG",
-			c.job.Format.Name())
+	case C.ISOLATE_TOO_LARGE:
+		return fault.New(fault.TooLarge, "the %s file is past its decoder's limits: %s; convert it to a PNG or JPEG", c.job.Format.Name(), c.readCause(size))
 	case C.ISOLATE_DAMAGED:
 		return codec.Corrupt(c.job.Format, "%s", c.readCause(size))
 	case C.ISOLATE_UNSUPPORTED:

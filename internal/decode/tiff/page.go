@@ -40,7 +40,7 @@ type page struct {
 	photometric, inkSet, extra           int
 	compression, orientation             int
 	planes                               int // 1, or samples if each is stored apart.
-	tiled, hasRGBA                       bool
+	tiled, lowBitFirst, hasRGBA          bool
 	directorySize, largestTile           int64
 	palette                              []color.NRGBA
 	// narrowPalette is set if the writer put colours of 8 bits in the fields of 16.
@@ -53,7 +53,7 @@ func pageOf(told *C.refprep_tiff_page) page {
 		depth: int(told.depth), samples: int(told.samples), sampleFormat: int(told.sample_format),
 		photometric: int(told.photometric), inkSet: int(told.ink_set), extra: int(told.extra),
 		compression: int(told.compression), orientation: int(told.orientation),
-		planes: 1, tiled: told.tiled != 0, hasRGBA: told.has_rgba != 0,
+		planes: 1, tiled: told.tiled != 0, lowBitFirst: told.fill_order == C.FILLORDER_LSB2MSB, hasRGBA: told.has_rgba != 0,
 		directorySize: int64(told.directory_size), largestTile: int64(told.largest_tile),
 	}
 	if told.planar == C.PLANARCONFIG_SEPARATE {
@@ -128,23 +128,38 @@ func (p *page) openCVDiffers() bool {
 	return p.photometric == cmyk || p.planes > 1 || p.photometric == whiteIsZero && p.depth == 16
 }
 
-// isExact reports whether a decoder reads the page as we do. What it refuses or garbles, we still read by its meaning.
-func (p *page) isExact(decoder codec.Decoder) bool {
-	grey := colourSamples[p.photometric] == 1 && p.photometric != indexed
-	if decoder == codec.OpenCV {
-		mirrorsEachTile := p.width > p.tileWidth && codec.ValidOrientation(p.orientation)%4 >= 2
-		skewsTiles := p.tiled && colourSamples[p.photometric] == 1 && p.samples > p.planes && p.width%p.tileWidth != 0
-		readsDepth := p.depth != 2 && (p.depth != 4 || p.photometric == indexed)
-		return p.hasRGBA && p.photometric != absent && p.samples <= 4 && readsDepth && !mirrorsEachTile && !skewsTiles
-	}
-	uncompressed := p.compression == C.COMPRESSION_NONE
+// exactForOpenCV reports whether OpenCV reads the page as we do. What it refuses or garbles, we read by its meaning.
+func (p *page) exactForOpenCV() bool {
 	switch {
-	case grey && p.depth == 16: // Pillow clips it to white.
+	case !p.hasRGBA, p.photometric == absent, p.samples > 4:
 		return false
-	case p.narrowPalette: // Pillow shows black.
+	case p.depth == 2, p.depth == 4 && p.photometric != indexed, p.planes > 1 && p.photometric == indexed:
 		return false
-	case p.photometric == yCbCr:
-		return !uncompressed
+	case p.width > p.tileWidth && codec.ValidOrientation(p.orientation)%4 >= 2: // It mirrors each tile in its place.
+		return false
 	}
-	return p.hasPlainColours()
+	skewsLastTiles := p.width%p.tileWidth != 0 && colourSamples[p.photometric] == 1 && p.samples > p.planes
+	return !skewsLastTiles
+}
+
+// exactForPillow is exactForOpenCV for Pillow, which has a table of the layouts that it knows.
+func (p *page) exactForPillow() bool {
+	uncompressed, extras := p.compression == C.COMPRESSION_NONE, p.samples-colourSamples[p.photometric]
+	switch {
+	case p.sampleFormat == C.SAMPLEFORMAT_INT, p.lowBitFirst && (p.samples > 1 || p.photometric == indexed):
+		return false
+	case !p.hasPlainColours(): // It converts Lab with a colour profile, and takes uncompressed YCbCr for RGB.
+		return p.photometric == yCbCr && !uncompressed
+	case p.depth == 16 && colourSamples[p.photometric] == 1: // It clips such grey to white.
+		return false
+	case p.narrowPalette: // It shows black.
+		return false
+	case p.planes > 1:
+		return (p.depth == 8 || !uncompressed) && (extras == 0 || extras == 1 && p.photometric == rgb && p.extra == straight)
+	case p.photometric == rgb:
+		return extras <= 1 || p.depth == 8 && p.extra != absent
+	case p.photometric == cmyk:
+		return extras == 0 || p.depth == 8 && p.extra == notAlpha
+	}
+	return extras == 0 || extras == 1 && p.extra == straight && p.photometric != whiteIsZero
 }

@@ -18,7 +18,7 @@ typedef struct {
   // The bytes that libtiff read to open the file, and those of the largest compressed tile.
   uint32_t directory_size, largest_tile;
   uint32_t xmp_size;
-  uint16_t depth, samples, sample_format, compression, planar, ink_set, tiled, has_rgba;
+  uint16_t depth, samples, sample_format, compression, planar, fill_order, ink_set, tiled, has_rgba;
   // These may be REFPREP_TIFF_ABSENT. extra is the meaning of the first sample after a pixel's colour.
   uint16_t photometric, extra, orientation;
   uint16_t colour_map[3][256];

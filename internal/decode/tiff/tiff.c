@@ -75,6 +75,7 @@ static void describe(TIFF *tiff, refprep_tiff_page *page) {
   TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &page->samples);
   TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &page->sample_format);
   TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &page->planar);
+  TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &page->fill_order);
   if (TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &meanings) && extras > 0) page->extra = meanings[0];
   if (page->depth <= 8 && TIFFGetField(tiff, TIFFTAG_COLORMAP, colours, colours + 1, colours + 2))
     for (int c = 0; c < 3; c++) memcpy(page->colour_map[c], colours[c], sizeof **colours << page->depth);
@@ -115,10 +116,8 @@ static void send_page(TIFF *tiff, refprep_tiff_page *page) {
 
 // Uncompressed strips that follow one another are the output already, and the parent has them. Returns 0 for others.
 static int echo_strips(TIFF *tiff, const refprep_tiff_page *page) {
-  uint16_t fill_order;
-  TIFFGetFieldDefaulted(tiff, TIFFTAG_FILLORDER, &fill_order);
   if (page->compression != COMPRESSION_NONE || page->tiled || page->planar != PLANARCONFIG_CONTIG || page->depth > 8 ||
-      fill_order != FILLORDER_MSB2LSB)
+      page->fill_order != FILLORDER_MSB2LSB)
     return 0;
   uint64_t start = TIFFGetStrileOffset(tiff, 0), size = 0;
   for (uint32_t strip = 0, top = 0; top < page->height; strip++, top += page->tile_height) {
@@ -158,6 +157,8 @@ static void send_rgba(TIFF *tiff, const refprep_tiff_page *page) {
   char why_not[1024];
   if (!TIFFRGBAImageBegin(&image, tiff, 1, why_not)) isolate_fail(ISOLATE_UNSUPPORTED, "this layout of colours");
   image.req_orientation = image.orientation; // The rows stay as stored.
+  // libtiff takes the size of its buffer, which it rounds up, for that of an uncompressed tile, and then calls it wrong.
+  if (page->tiled && page->compression == COMPRESSION_NONE) TIFFReadBufferSetup(tiff, allocate(1, TIFFTileSize(tiff)), TIFFTileSize(tiff));
   uint32_t *band = allocate((size_t)page->width * MIN(page->tile_height, page->height), sizeof *band);
   for (uint32_t top = 0; top < page->height; top += page->tile_height) {
     size_t rows = MIN(page->tile_height, page->height - top);

@@ -52,9 +52,13 @@ func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image
 	if f.orientation != absent {
 		orientation = codec.ValidOrientation(f.orientation)
 	}
+	exact := f.exactForOpenCV()
+	if f.decoder == codec.Pillow {
+		exact = f.exactForPillow()
+	}
 	return codec.NewImage(codec.Header{
 		Format: codec.TIFF, Width: f.width, Height: f.height, Orientation: orientation,
-		Exact: f.isExact(f.decoder), Lossless: f.isLossless(),
+		Exact: exact, Lossless: f.isLossless(),
 	}, f)
 }
 

@@ -14,7 +14,7 @@ def tiff(samples: Array, photometric: int, depth: int = 0, planar: bool = False,
     samples, depth = np.atleast_3d(samples), depth or 8 * samples.itemsize
     height, width, count = samples.shape
     strips = [b"".join(pack_rows(plane, depth)) for plane in (np.moveaxis(samples, 2, 0) if planar else [samples])]
-    numbers = {"compression": 259, "orientation": 274, "colours": 320, "extra": 338}
+    numbers = {"compression": 259, "orientation": 274, "colours": 320, "extra": 338, "format": 339, "chroma": 530}
     tags = {256: [width], 257: [height], 258: [depth] * count, 259: [1], 262: [photometric], 277: [count]}
     tags |= {
         273: [8 + i * len(strips[0]) for i in range(len(strips))],
