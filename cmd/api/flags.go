@@ -17,14 +17,14 @@ import (
 
 // flags are the server's.
 type flags struct {
-	Listen        string           `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default})."`
-	MetricsListen string           `placeholder:"HOST:PORT" help:"Also serve /metrics at this address, where it needs no key."`
-	Dataset       []string         `sep:"none" placeholder:"NAME=KIND:PATH" help:"Mount a dataset, read-only. KIND is refer-lmdb, voc or clotho. Repeatable."`
-	APIKey        string           `name:"api-key" placeholder:"KEY" help:"Require Authorization: Bearer KEY. Prefer the variable: other users can see flags."`
-	CORSOrigin    []string         `name:"cors-origin" placeholder:"ORIGIN" help:"A web origin that may call the API, such as https://app.example.com. Repeatable."`
-	LogLevel      string           `default:"info" enum:"debug,info,error" help:"One of ${enum}. info has a line for each request but the probes."`
-	HealthCheck   bool             `env:"-" help:"Ask the server at --listen for /healthz, and exit with 0 if it answers."`
-	Version       kong.VersionFlag `env:"-" help:"Print the version and exit."`
+	Listen        string      `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default})."`
+	MetricsListen string      `placeholder:"HOST:PORT" help:"Also serve /metrics at this address, where it needs no key."`
+	Dataset       []string    `sep:"none" placeholder:"NAME=KIND:PATH" help:"Mount a dataset, read-only. KIND is refer-lmdb, voc or clotho. Repeatable."`
+	APIKey        string      `name:"api-key" placeholder:"KEY" help:"Require Authorization: Bearer KEY. Prefer the variable: other users can see flags."`
+	CORSOrigin    []string    `name:"cors-origin" placeholder:"ORIGIN" help:"A web origin that may call the API, such as https://app.example.com. Repeatable."`
+	LogLevel      string      `default:"info" enum:"debug,info,error" help:"One of ${enum}. info has a line for each request but the probes."`
+	HealthCheck   bool        `env:"-" help:"Ask the server at --listen for /healthz, and exit with 0 if it answers."`
+	Version       versionFlag `env:"-" help:"Print the version and the image formats that work on this machine, and exit."`
 
 	Queue          int           `group:"Load" default:"${Queue}" zero:"" help:"Requests that may wait for a worker."`
 	QueueTimeout   time.Duration `group:"Load" default:"${QueueTimeout}" help:"The longest wait for a worker."`

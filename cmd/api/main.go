@@ -9,23 +9,12 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/refprep/refprep/handlers"
 	"github.com/refprep/refprep/tokenizer"
 )
-
-// version is set by the Makefile.
-var version string
-
-func currentVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return info.Main.Version
-	}
-	return version
-}
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "run" {
@@ -65,7 +54,7 @@ func serveCommand(f *flags) error {
 	go tokenizer.Default() // It takes longer to build than the rest of the start, and only requests with text wait for it.
 	stderr := newLogQueue(os.Stderr)
 	config.Log, config.DroppedLogLines = newLogger(stderr, f.LogLevel), stderr.dropped.Load
-	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Msg("listening")
+	config.Log.Info().Str("version", config.Version).Str("url", "http://"+listener.Addr().String()).Strs("formats", imageFormats()).Msg("listening")
 	if metrics := config.MetricsListener; metrics != nil {
 		config.Log.Info().Stringer("address", metrics.Addr()).Msg("serving metrics")
 	}

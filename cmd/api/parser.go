@@ -22,7 +22,7 @@ func newParser(f any, options ...kong.Option) *kong.Kong {
 	dropEmptyVariables()
 	config := handlers.DefaultConfig()
 	limits := config.Limits
-	vars := kong.Vars{"version": "refprep " + currentVersion()}
+	vars := kong.Vars{}
 	for name, value := range map[string]any{
 		"Workers": config.Workers, "Queue": config.Queue, "QueueTimeout": config.QueueTimeout, "MaxMemory": byteSize(defaultBudget(limits.Memory, memlimit.FromCgroup)),
 		"Deadline": config.Deadline, "IOTimeout": config.IOTimeout, "MaxBody": byteSize(config.MaxBody), "MaxReply": byteSize(config.MaxReply),

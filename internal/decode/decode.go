@@ -4,11 +4,13 @@ package decode
 
 import (
 	"context"
+	"slices"
 
 	"github.com/refprep/refprep/internal/decode/bmp"
 	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/gif"
 	"github.com/refprep/refprep/internal/decode/heif"
+	"github.com/refprep/refprep/internal/decode/isolate"
 	"github.com/refprep/refprep/internal/decode/jpeg"
 	"github.com/refprep/refprep/internal/decode/png"
 	"github.com/refprep/refprep/internal/decode/tiff"
@@ -42,6 +44,15 @@ var openers = map[Format]codec.Opener{
 	codec.TIFF: tiff.Open,
 	codec.HEIC: heif.Open,
 	codec.AVIF: heif.Open,
+}
+
+// Formats returns the formats that can be read on this machine. It starts no process.
+func Formats() []Format {
+	formats := []Format{codec.JPEG, codec.PNG, codec.WebP, codec.GIF, codec.BMP}
+	if !isolate.Available() {
+		return formats
+	}
+	return slices.Concat(formats, []Format{codec.TIFF}, heif.Formats())
 }
 
 // Open reads the headers of data, which must stay unchanged while the Image is in use.

@@ -14,10 +14,13 @@ static void load_plugins(void) {
 #endif
 }
 
-unsigned refprep_heif_codecs(void) {
+refprep_heif_decoders refprep_heif_find_decoders(void) {
   load_plugins();
-  return !!heif_have_decoder_for_format(heif_compression_HEVC) << heif_compression_HEVC |
-         !!heif_have_decoder_for_format(heif_compression_AV1) << heif_compression_AV1;
+  refprep_heif_decoders found = {heif_have_decoder_for_format(heif_compression_HEVC), heif_have_decoder_for_format(heif_compression_AV1)};
+#if REFPREP_HEIF_SINCE(13)
+  heif_deinit();
+#endif
+  return found;
 }
 
 static void check(struct heif_error error) {

@@ -9,7 +9,6 @@ import "C"
 
 import (
 	"context"
-	"sync"
 
 	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/heif/ycbcr"
@@ -18,15 +17,16 @@ import (
 
 var libheif = &isolate.Library{Name: "libheif"}
 
-var codecs = sync.OnceValue(func() uint { return uint(C.refprep_heif_codecs()) })
-
-// HasCodec reports whether the installed libheif has a decoder for HEIC or for AVIF.
-func HasCodec(format codec.Format) bool {
-	compression := C.heif_compression_HEVC
-	if format == codec.AVIF {
-		compression = C.heif_compression_AV1
+// Formats returns those of HEIC and AVIF that the installed libheif has a decoder for.
+func Formats() (formats []codec.Format) {
+	found := C.refprep_heif_find_decoders()
+	if found.hevc != 0 {
+		formats = append(formats, codec.HEIC)
 	}
-	return codecs()>>compression&1 == 1
+	if found.av1 != 0 {
+		formats = append(formats, codec.AVIF)
+	}
+	return formats
 }
 
 // file is the primary image, which libheif turns upright.

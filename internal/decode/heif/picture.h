@@ -28,5 +28,9 @@ typedef struct {
   int32_t halved, matrix, full_range;
 } refprep_heif_planes;
 
-// Returns a bit for each heif_compression_format that libheif can decode. It runs in the calling process.
-unsigned refprep_heif_codecs(void);
+typedef struct {
+  int hevc, av1;
+} refprep_heif_decoders;
+
+// This alone runs in the calling process. It reads no image.
+refprep_heif_decoders refprep_heif_find_decoders(void);

@@ -75,13 +75,25 @@ type template struct {
 	orders  *net.UnixConn
 }
 
-func startTemplate(library string) (*template, error) {
-	path := "/proc/self/exe" // This stays the running program when the file on disk is replaced.
+// Available reports whether the program can find its own executable, without which no child can start.
+func Available() bool {
+	_, err := executable()
+	return err == nil
+}
+
+func executable() (string, error) {
 	if runtime.GOOS != "linux" {
-		var err error
-		if path, err = os.Executable(); err != nil {
-			return nil, err
-		}
+		return os.Executable()
+	}
+	const running = "/proc/self/exe" // This stays the running program when the file on disk is replaced.
+	_, err := os.Stat(running)
+	return running, err
+}
+
+func startTemplate(library string) (*template, error) {
+	path, err := executable()
+	if err != nil {
+		return nil, err
 	}
 	ours, theirs, err := socketPair()
 	if err != nil {
