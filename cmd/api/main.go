@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/refprep/refprep/handlers"
+	"github.com/refprep/refprep/internal/loopback"
 	"github.com/refprep/refprep/tokenizer"
 )
 
@@ -45,7 +46,9 @@ func serveCommand(f *flags) error {
 	if err != nil {
 		return fmt.Errorf("%w. Choose another address with --listen", err)
 	}
-	stopPacingOnLoopback(listener)
+	if socket, err := listener.(*net.TCPListener).SyscallConn(); err == nil {
+		loopback.StopPacing(socket, listener.Addr().String())
+	}
 	if f.MetricsListen != "" {
 		if config.MetricsListener, err = net.Listen("tcp", f.MetricsListen); err != nil {
 			return fmt.Errorf("%w. Choose another address with --metrics-listen", err)

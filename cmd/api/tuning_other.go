@@ -2,8 +2,4 @@
 
 package main
 
-import "net"
-
-func stopPacingOnLoopback(net.Listener) {}
-
 func useBatchScheduling() {}

@@ -16,7 +16,9 @@ import (
 	"github.com/refprep/refprep/internal/fault"
 )
 
-func failed(format string, args ...any) error { return fault.New(fault.PredictorFailed, format, args...) }
+func failed(format string, args ...any) error {
+	return fault.New(fault.PredictorFailed, format, args...)
+}
 
 // Broken returns the error for a call that ended in err before its reply was whole.
 // The refusal in it names no address. The rest of its text does, and is for the log.

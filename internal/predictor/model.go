@@ -79,7 +79,9 @@ func (m *Model) unknownInput(name string, o *option.Set) error {
 		"Rename tensors with the option outputs, as in outputs=TENSOR:%s", fault.Quote(name), strings.Join(declared, ", "), strings.Join(offered, ", "), fault.Clip(name))
 }
 
-func shapeText(shape []int) string { return fault.Clip(strings.ReplaceAll(fmt.Sprint(shape), " ", ",")) }
+func shapeText(shape []int) string {
+	return fault.Clip(strings.ReplaceAll(fmt.Sprint(shape), " ", ","))
+}
 
 // Check refuses planned tensors that the model cannot take. It returns them in the model's types, and the memory to convert them.
 func (m *Model) Check(planned []tensor.Tensor) (converted []tensor.Tensor, memory int64, _ error) {

@@ -6,14 +6,19 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"syscall"
 	"time"
 
+	"github.com/refprep/refprep/internal/loopback"
 	"github.com/refprep/refprep/internal/pool"
 )
 
 // newTransport uses no proxy. It is called directly, since only an http.Client follows redirects.
 func newTransport(maxCalls int) *http.Transport {
-	dialer := net.Dialer{Timeout: 5 * time.Second}
+	dialer := net.Dialer{Timeout: 5 * time.Second, Control: func(_, address string, socket syscall.RawConn) error {
+		loopback.StopPacing(socket, address)
+		return nil
+	}}
 	return &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := dialer.DialContext(ctx, network, address)
