@@ -259,6 +259,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add(uint8(0), uint8(1), "outputs=original:a,pixel_mask", "", `{"image": "data:;base64,`+b64(dot)+`", "mean": [0.5], "expression": ["\u00e9"]}`)
 	f.Add(uint8(0), uint8(3), "size=none&pad_multiple=3&background=ff00aa&format=npz", "", dot)
 	f.Add(uint8(1), uint8(0), "profile=voc&format=oip", "", upload("", "image.0", dot, "expression.0", "a", "image.1", dot, "expression.1", "b").body)
+	f.Add(uint8(1), uint8(1), "size=2", "", `{"samples": [{"image": "data:,%89PNG", "mask": [[[0,0,1,0,1,1]]]}, {"boxes": [[1,NaN],]}]}`)
 	f.Add(uint8(1), uint8(1), "size=2", "", `{"samples": [{"image": "`+b64(dot)+`", "boxes": []}]}`)
 	f.Add(uint8(2), uint8(2), "max_tokens=2", "", "expression=a+dog&keep_sep=1")
 	f.Add(uint8(3), uint8(0), "steps=2,3", "", upload("", "features.0", npy("|u1", "(1, 2)", "ab"), "tokens.0", "[1]").body)

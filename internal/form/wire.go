@@ -2,11 +2,8 @@ package form
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"maps"
 	"mime"
-	"mime/multipart"
 	"net/url"
 	"slices"
 	"strings"
@@ -90,49 +87,4 @@ func (f *Form) readPairs(where, text string) error {
 		}
 	}
 	return nil
-}
-
-var errBadMultipart = fault.New(fault.BadRequest,
-	"the multipart body is cut short, or does not have the boundary that its Content-Type names. Let the client set that header")
-
-// readMultipart moves each part's content to the front of the body, behind the reader, and so needs no other buffer.
-func (f *Form) readMultipart(body []byte, boundary string) error {
-	if boundary == "" {
-		return fault.New(fault.BadRequest, "the Content-Type multipart/form-data has no boundary. Do not set that header yourself: the client adds it, with the boundary")
-	}
-	// The reader takes a body that ends within a part's header for a whole one.
-	if bytes.LastIndex(body, []byte("--"+boundary+"--")) < 0 {
-		return errBadMultipart
-	}
-	// Empty parts and repeated options count against no other limit.
-	mostParts := f.limits.Samples*(f.limits.Masks+len(f.fields)) + f.limits.Expressions + 1000
-	reader, free := multipart.NewReader(bytes.NewReader(body), boundary), body
-	for range mostParts {
-		part, err := reader.NextPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a body that was cut short.
-			return nil
-		}
-		n := 0
-		for err == nil {
-			var more int
-			more, err = part.Read(free[n:])
-			n += more
-		}
-		if part == nil || !errors.Is(err, io.EOF) {
-			return errBadMultipart
-		}
-		if part.FormName() == "" {
-			return fault.New(fault.BadRequest, `a part has no readable name. Each needs Content-Disposition: form-data; name="..."`)
-		}
-		const longestFilename = 1024
-		name := part.FileName()
-		file := preprocess.File{Name: strings.Clone(name[:min(len(name), longestFilename)]), Data: free[:n:n]}
-		if f.AnyFile && !f.isSetting(part.FormName()) {
-			f.Files = append(f.Files, preprocess.File{Name: fault.Clip(part.FormName()), Data: file.Data})
-		} else if err := f.addNamed(part.FormName(), file); err != nil {
-			return err
-		}
-		free = free[n:]
-	}
-	return fault.New(fault.TooLarge, "the body has over %d parts, more than --max-samples, --max-masks and --max-expressions allow. Send fewer", mostParts)
 }
