@@ -1,6 +1,7 @@
 """Files with the quirks of real writers, compared with what OpenCV and Pillow read from them."""
 
 import io
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,13 +11,26 @@ from random import Random
 import cv2
 import numpy as np
 import requests
-from inputs import Array, fixture_scripts, library_rgb
-from server import running
+from inputs import Array, encode, fixture_scripts, library_rgb, noise
+from PIL import Image
+from server import ROOT, running
+
+sys.path.append(str(ROOT / "internal" / "decode" / "decodetest"))
+from fixtures import odd_exif, odd_xmp  # noqa: E402
 
 CASES = 4000
 QUICK_CASES = 400
 
 Maker = Callable[[Random], bytes]
+
+
+def tagged_jpeg(rng: Random) -> bytes:
+    """A JPEG with any number of EXIF and XMP segments, in any order."""
+    exif = [b"Exif\0\0" + odd_exif(rng) for _ in range(2)]
+    xmp = [b"http://ns.adobe.com/xap/1.0/\0" + odd_xmp(rng) for _ in range(2)]
+    segments = [b"\xff\xe1" + (len(body) + 2).to_bytes(2) + body for body in rng.sample(exif + xmp, rng.randint(0, 4))]
+    plain = encode(Image.fromarray(noise(rng, (9, 5), 3)), "jpeg")
+    return plain[:2] + b"".join(segments) + plain[2:]
 
 
 def read(file: bytes, decoder: str) -> Array | None:
@@ -49,4 +63,4 @@ def checker() -> Iterator[Callable[[int], list[str]]]:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     makers = {kind: script["odd_file"] for kind, script in fixture_scripts().items() if "odd_file" in script}
     with running() as url, requests.Session() as session:
-        yield partial(check, session, url, makers)
+        yield partial(check, session, url, makers | {"jpeg": tagged_jpeg})

@@ -64,7 +64,7 @@ def encode(image: Image.Image, kind: str, **settings: Any) -> bytes:
 
 
 def library_rgb(file: bytes, decoder: str) -> tuple[Array, bool]:
-    """What the decoder reads, and whether that is exact. Pillow clips 16-bit grey to white; refprep keeps the high byte."""
+    """What the decoder reads, and whether that is exact. Of 16-bit grey, Pillow would make nearly all white."""
     if decoder == "opencv":
         bgr = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
         if bgr is None:

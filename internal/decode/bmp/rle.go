@@ -45,8 +45,9 @@ func (f *file) drawListed(dst, src []byte) {
 }
 
 // drawRunsAsPillow reports whether Pillow reads the file, which it does only if the runs reach the last pixel.
-// Pillow loses the last of an odd number of listed 4-bit pixels. An image must then lose it too, to be exact.
-func (f *file) drawRunsAsPillow(ctx context.Context, dst []byte, losePixels bool) bool {
+// Pillow loses the last of an odd number of listed 4-bit pixels, and pads lists by their place in the file.
+// An image needs those faults to be exact; a mask is better without.
+func (f *file) drawRunsAsPillow(ctx context.Context, dst []byte, withFaults bool) bool {
 	clear(dst)
 	src, at, x := f.pixels, 0, 0
 	for at < len(dst) && len(src) >= 2 {
@@ -65,15 +66,12 @@ func (f *file) drawRunsAsPillow(ctx context.Context, dst []byte, losePixels bool
 		case value <= rleJump:
 			return false
 		default:
-			if count = int(value); f.depth == 4 && losePixels {
+			if count = min(int(value), len(src)*8/f.depth); f.depth == 4 && withFaults {
 				count &^= 1
 			}
-			size := codec.CeilDiv(count*f.depth, 8)
-			if len(src) < size {
-				return false
-			}
 			f.drawListed(dst[at:min(at+count, len(dst))], src)
-			if src, at, x = src[size:], at+count, x+int(value); (len(f.pixels)-len(src))%2 == 1 != f.oddOffset {
+			src, at, x = src[codec.CeilDiv(count*f.depth, 8):], at+count, x+int(value)
+			if isOdd := (len(f.pixels)-len(src))%2 == 1; isOdd != (f.oddOffset && withFaults) {
 				src = codec.Tail(src, 1)
 			}
 		}
