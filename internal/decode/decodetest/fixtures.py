@@ -79,9 +79,7 @@ def odd_exif(rng: Random) -> bytes:
 
 
 def odd_xmp(rng: Random) -> bytes:
-    form = rng.choice(
-        ['<rdf:Description tiff:Orientation="%d"/>', "<tiff:Orientation>%d</tiff:Orientation>", "<a>%d</a>"]
-    )
+    form = rng.choice(['<a tiff:Orientation="%d"/>', "<tiff:Orientation>%d</tiff:Orientation>", "<a>%d</a>"])
     return (form % rng.randrange(10)).encode()
 
 

@@ -1,9 +1,12 @@
 package webp
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
 	"testing"
 
+	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/decodetest"
 )
 
@@ -20,4 +23,17 @@ func TestHugeHeaderOpensWithoutAllocating(t *testing.T) {
 	data := decodetest.Read(t, "animated.webp")
 	copy(data[24:30], binary.LittleEndian.AppendUint64(nil, (side-1)<<24|(side-1)))
 	decodetest.CheckHugeHeader(t, Open, data)
+}
+
+func TestOrientationAfterJPEGsPrefix(t *testing.T) {
+	data := decodetest.Read(t, "orientation-5.webp")
+	body := bytes.LastIndex(data, []byte("EXIF")) + 8
+	data = slices.Insert(data, body, []byte(codec.EXIFPrefix)...)
+	binary.LittleEndian.PutUint32(data[body-4:], uint32(len(data)-body))
+	binary.LittleEndian.PutUint32(data[4:], uint32(len(data)-8))
+	for name, decoder := range decodetest.Decoders {
+		if got := decodetest.MustOpen(t, Open, data, decoder).Orientation; got != 5 {
+			t.Errorf("%s: orientation %d, want 5", name, got)
+		}
+	}
 }
