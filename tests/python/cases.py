@@ -33,7 +33,9 @@ TEXT_CHOICES: dict[str, list[Any]] = {
 CHOICES: dict[str, list[Any]] = TEXT_CHOICES | {
     "profile": ["cgformer", "lavt", "caris", "rela", "mmdet", "voc"],
     "keep_ratio": [True, False],
-    "filter": ["pillow-bilinear", "pillow-bicubic", "opencv-linear"],
+    "filter": [f"pillow-{name}" for name in ("bilinear", "bicubic", "lanczos", "hamming", "box", "nearest")]
+    + ["torchvision-bilinear", "torchvision-bicubic", "torchvision-nearest", "opencv-linear", "opencv-letterbox"],
+    "arithmetic": ["numpy", "torch-fused", "torch-product"],
     "channels": ["rgb", "bgr"],
     "flip": [True, False],
     "pad_multiple": [1, 2, 7, 32, 50],
@@ -126,6 +128,10 @@ def image_case(rng: Random, route: str, new_picture: Callable[[Random], Picture]
         case.samples.append(sample)
     if rng.random() < 0.93:
         options["size"] = random_size(rng, size)
+    if rng.random() < 0.25:
+        options["crop"] = f"{random_side(rng, 200)}x{random_side(rng, 200)}"
+    if rng.random() < 0.1:
+        options["rescale_factor"] = rng.choice([1 / 127.5, 0.0039, 0.001])
     if rng.random() < 0.4:
         options["outputs"] = random_outputs(rng, offered_tensors(case))
     if rng.random() < 0.08:

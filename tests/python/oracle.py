@@ -15,6 +15,7 @@ from server import ROOT
 from tokenizers import BertWordPieceTokenizer
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms import functional as transforms
+from torchvision.transforms.v2 import functional as transforms_v2
 
 Tensors = dict[str, Array]
 Meta = dict[str, Any]
@@ -57,35 +58,72 @@ def upright_rgb(picture: Picture, options: Options) -> tuple[Array, bool]:
     return library_rgb(file, options.get("decoder", "opencv"))
 
 
+def sides(text: str) -> Size:
+    width, _, height = text.partition("x")
+    return int(width), int(height or width)
+
+
 class Geometry:
-    """The resize, flip and padding of one sample."""
+    """The resize or letterbox, crop, flip and padding of one sample."""
 
     def __init__(self, source: Size, options: Options) -> None:
         self.source, self.options = source, options
-        width, _, height = options["size"].partition("x")
-        self.size = source if width == "none" else (int(width), int(height or width))
-        scales = np.divide(self.size, source)
-        if options.get("keep_ratio"):
-            scales[:] = np.divide(sorted(self.size), sorted(source)).min()
-            self.size = tuple(np.maximum(1, scales * source + 0.5).astype(int).tolist())
+        self.library, self.method = options["filter"].split("-")
+        self.resized = source if options["size"] == "none" else sides(options["size"])
+        scales, self.margins = np.divide(self.resized, source), np.zeros(2)
+        if self.method == "letterbox":
+            scales[:] = scales.min()
+            self.margins = (self.resized - scales * source) / 2
+        elif options.get("keep_ratio"):
+            scales[:] = np.divide(sorted(self.resized), sorted(source)).min()
+            self.resized = tuple(np.maximum(1, scales * source + 0.5).astype(int).tolist())
         self.scales = np.tile(scales, 2).astype(np.float32)
+        self.extent = scales * source
+        self.size = sides(options["crop"]) if "crop" in options else self.resized
+        # As the two backends of transformers place a centre crop.
+        self.corner = (np.trunc if self.library == "torchvision" else np.floor)(
+            np.subtract(self.resized, self.size) / 2
+        ).astype(int)
 
-    def resize(self, array: Array, nearest: bool = False) -> Array:
-        library, method = self.options["filter"].split("-")
-        if library == "opencv":
-            return cv2.resize(array, self.size, interpolation=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
-        mode = InterpolationMode("nearest" if nearest else method)
-        return np.array(transforms.resize(Image.fromarray(array), self.size[::-1], mode))
+    def resize(self, array: Array, nearest: bool = False, fill: int = 0) -> Array:
+        if self.library == "pillow":
+            return np.array(
+                Image.fromarray(array).resize(
+                    self.resized, Image.Resampling["NEAREST" if nearest else self.method.upper()]
+                )
+            )
+        if self.library == "torchvision":
+            mode = InterpolationMode("nearest-exact" if nearest or self.method == "nearest" else self.method)
+            return torchvision_resize(array, self.resized, mode)
+        if self.method == "linear":
+            return cv2.resize(array, self.resized, interpolation=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
+        corners = np.array([[0, 0], [1, 0], [0, 1]])
+        matrix = cv2.getAffineTransform(
+            (corners * self.source).astype(np.float32), (corners * self.extent + self.margins).astype(np.float32)
+        )
+        flags, border = (cv2.INTER_NEAREST, (fill,)) if nearest else (cv2.INTER_CUBIC, (123, 117, 104))
+        return cv2.warpAffine(array, matrix, self.resized, flags=flags, borderValue=border)
 
-    def place(self, resized: Array, fill: int = 0) -> Array:
+    def crop(self, resized: Array, fill: int = 0) -> Array:
+        width, height = self.size
+        around = np.pad(resized, [(height, height), (width, width), (0, 0)][: resized.ndim], constant_values=fill)
+        return around[height + self.corner[1] :, width + self.corner[0] :][:height, :width].copy()
+
+    def place(self, cropped: Array, fill: int = 0) -> Array:
         step = self.options["pad_multiple"]
-        shape = [(side + step - 1) // step * step for side in resized.shape[:2]]
-        return grown(np.fliplr(resized) if self.options.get("flip") else resized, [*shape, *resized.shape[2:]], fill)
+        shape = [(side + step - 1) // step * step for side in cropped.shape[:2]]
+        return grown(np.fliplr(cropped) if self.options.get("flip") else cropped, [*shape, *cropped.shape[2:]], fill)
+
+    def photo(self) -> Array:
+        """1 in each pixel of the input that the photo covers, even in part."""
+        left, top = np.floor(self.margins + 1e-6).astype(int)
+        covered = np.ones((self.resized[1] - 2 * top, self.resized[0] - 2 * left), self.options["mask_dtype"])
+        return self.place(self.crop(np.pad(covered, [(top, top), (left, left)])))
 
     def plane(self, values: Array, code: str, fill: int = 0) -> Array:
         require(values.shape[::-1] == self.source, code)
         if self.options.get("resize_mask"):
-            values = self.place(self.resize(values, nearest=True), fill)
+            values = self.place(self.crop(self.resize(values, nearest=True, fill=fill), fill), fill)
         return values.astype(self.options["mask_dtype"])
 
     def mask(self, mask: Plane) -> Array:
@@ -96,11 +134,26 @@ class Geometry:
     def boxes(self, boxes: list[list[float]]) -> Array:
         rows = self.options.get("max_boxes") or len(boxes)
         require(len(boxes) <= rows and all(x1 <= x2 and y1 <= y2 for x1, y1, x2, y2 in boxes), "bad_boxes")
-        x1, y1, x2, y2 = (np.array(boxes, np.float32).reshape(-1, 4) * self.scales).T
+        corners = np.array(boxes, np.float32).reshape(-1, 4) * self.scales
+        for shift in (np.tile(self.margins, 2), np.tile(-self.corner, 2)):
+            corners = np.where(shift != 0, corners + shift.astype(np.float32), corners)
+        x1, y1, x2, y2 = corners.T
         if self.options.get("flip"):
             x1, x2 = self.size[0] - x2 - 1, self.size[0] - x1 - 1
         corners = np.stack([x1, y1, x2, y2], axis=1)
-        return grown(corners.clip(0, np.array(self.size * 2, np.float32)), [rows, 4])
+        ys, xs = np.nonzero(self.photo())
+        low, high = np.array([[xs.min(), ys.min()] * 2, [xs.max() + 1, ys.max() + 1] * 2], np.float32)
+        return grown(corners.clip(low, high), [rows, 4])
+
+
+def torchvision_resize(array: Array, size: Size, mode: InterpolationMode) -> Array:
+    planes = torch.from_numpy(np.atleast_3d(array).transpose(2, 0, 1).copy())
+    if (
+        size == (1, 1) and mode != InterpolationMode.NEAREST_EXACT
+    ):  # PyTorch fails an assertion of its own unless channels come last.
+        planes = planes.permute(1, 2, 0).contiguous().permute(2, 0, 1)
+    resized = transforms_v2.resize(planes, [size[1], size[0]], mode).permute(1, 2, 0)
+    return np.asarray(resized.reshape(size[1], size[0], *array.shape[2:]))
 
 
 def grown(array: Array, shape: list[int], fill: int = 0) -> Array:
@@ -111,19 +164,27 @@ def normalised(rgb: Array, options: Options) -> Array:
     pixels = rgb[..., ::-1].copy() if options["channels"] == "bgr" else rgb
     if options["dtype"] == "uint8":
         return pixels
-    planes = transforms.to_tensor(pixels if options["rescale"] else pixels.astype(np.float32))
-    planes = transforms.normalize(planes, options["mean"], options["std"])
+    planes, factor = transforms.to_tensor(pixels.astype(np.float32)), options.get("rescale_factor", 1 / 255)
+    mean, std = (torch.tensor(options[name], dtype=torch.float32) for name in ("mean", "std"))
+    match options.get("arithmetic", "numpy") if options["rescale"] else None:
+        case "numpy":
+            planes = (planes.double() * factor).float() if "rescale_factor" in options else transforms.to_tensor(pixels)
+        case "torch-fused":
+            mean, std = mean * (1 / factor), std * (1 / factor)
+        case "torch-product":
+            planes = planes * factor
+    planes = transforms.normalize(planes, mean.tolist(), std.tolist())
     return np.asarray(planes.to(getattr(torch, options["dtype"])).permute(1, 2, 0).numpy())
 
 
 def transform(sample: Sample, options: Options) -> tuple[Tensors, Meta]:
     rgb, exact = upright_rgb(sample.picture, options)
     geometry = Geometry((rgb.shape[1], rgb.shape[0]), options)
-    resized = geometry.resize(rgb)
+    resized = geometry.crop(geometry.resize(rgb))
     pixels = geometry.place(normalised(resized, options))
     tensors = {
         "pixel_values": np.moveaxis(pixels, 2, 0) if options["layout"] == "chw" else pixels,
-        "pixel_mask": geometry.place(np.ones(resized.shape[:2], options["mask_dtype"])),
+        "pixel_mask": geometry.photo(),
         "original": rgb,
         "original_size": np.array(rgb.shape[:2], np.int64),
     }
@@ -168,7 +229,9 @@ def tokenize(expressions: list[str], options: Options) -> tuple[Tensors, Meta]:
 
 
 def images(case: Case, options: Options) -> tuple[Tensors, Meta]:
-    require(not options["rescale"] or max(options["mean"]) <= 1, "bad_option")
+    require(
+        not options["rescale"] or max(options["mean"]) <= 1 or options.get("rescale_factor", 0) > 1 / 255, "bad_option"
+    )
     require(len({bool(sample.expressions) for sample in case.samples}) == 1, "missing_field")
     columns: dict[str, dict[int, Array]] = defaultdict(dict)
     norm = {name: np.broadcast_to(options[name], 3).tolist() for name in ("mean", "std")}

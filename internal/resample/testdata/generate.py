@@ -148,7 +148,11 @@ def main() -> None:
     statistics = [
         imagenet,
         {"rescale": False, "mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]},
-        {"rescale": False, "mean": [0.0, 128.0, 255.0], "std": [1.0, -3.0, 1e7]},  # Negative zero, and float16's subnormals.
+        {
+            "rescale": False,
+            "mean": [0.0, 128.0, 255.0],
+            "std": [1.0, -3.0, 1e7],
+        },  # Negative zero, and float16's subnormals.
     ]
     norms = [
         {"dtype": dtype, "planar": planar, "bgr": bgr} | numbers
@@ -164,7 +168,9 @@ def main() -> None:
     ]
     groups = {
         "resize": resize_cases(rng, int(sys.argv[1]) if sys.argv[1:] else 30),
-        "nearest": [nearest_case(*pair, method) for pair in sizes for method in (0, OPENCV_LINEAR, 7, OPENCV_LETTERBOX)],
+        "nearest": [
+            nearest_case(*pair, method) for pair in sizes for method in (0, OPENCV_LINEAR, 7, OPENCV_LETTERBOX)
+        ],
         "letterbox": [letterbox_case(*pair) for pair in sizes],
         "norm": [norm_case(norm) for norm in norms],
     }
