@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -32,6 +33,7 @@ type idctKernel struct {
 	weights                  [4][]operand.Op
 	rounding, transposeBytes operand.Op
 	quant                    [4]operand.Op
+	allButDC                 operand.Op
 	zeros, largest           reg.VecVirtual
 }
 
@@ -40,7 +42,8 @@ type idctKernel struct {
 func (v vectors) inverseDCT() {
 	v.function("inverseDCT", "func(dst *byte, stride int, src *byte, second, step, pairs int, quant *byte) (largest uint32)")
 	top, stride, first, second, step, pairs := param("dst"), param("stride"), param("src"), param("second"), param("step"), param("pairs")
-	k := v.newIDCT(param("quant"))
+	quant := param("quant")
+	k := v.newIDCT(quant)
 	bottom, stride3 := asm.GP64(), asm.GP64()
 	asm.LEAQ(indexed(top, stride, 4), bottom)
 	asm.LEAQ(indexed(stride, stride, 2), stride3)
@@ -50,11 +53,21 @@ func (v vectors) inverseDCT() {
 		return []operand.Mem{at(base, 0), indexed(base, stride, 1), indexed(base, stride, 2), indexed(base, stride3, 1)}[y%4]
 	}
 
+	flat := k.flatPair(quant)
+
 	asm.Label("pair")
+	k.jumpUnlessFlat("detailed", first, second)
+	samples := flat(first, second)
+	for y := range 8 {
+		v.move(samples.AsX(), row(y))
+	}
+	asm.JMP(label("next"))
+
+	asm.Label("detailed")
 	if v == avx512 {
 		for i, rows := range k.transform(first, second) {
 			rows = v.do(asm.VPERMQ, operand.U8(0xd8), rows)
-			asm.VMOVDQU64(rows.AsX(), row(2*i))
+			v.move(rows.AsX(), row(2*i))
 			for part, y := range []int{1, 4, 5} {
 				asm.VEXTRACTI32X4(operand.U8(part+1), rows, row(2*i+y))
 			}
@@ -71,6 +84,7 @@ func (v vectors) inverseDCT() {
 			}
 		}
 	}
+	asm.Label("next")
 	asm.ADDQ(step, first)
 	asm.ADDQ(step, second)
 	asm.ADDQ(operand.U8(16), top)
@@ -104,8 +118,45 @@ func (v vectors) newIDCT(quant reg.Register) idctKernel {
 	// Column 0 goes into every sample of its row, so it also carries the second pass's rounding and the level shift.
 	const half, carried = 1 << 10, (1<<17 + 128<<18) >> 13 << 11
 	k.rounding = v.constant("idctRounding", []int32{half + carried, half, half, half, half, half, half, half})
+	k.allButDC = v.constant("allButDC", append([]int16{0}, slices.Repeat([]int16{-1}, 31)...))
 	k.transposeBytes = v.constant("transposeBytes", []byte{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15})
 	return k
+}
+
+// jumpUnlessFlat jumps if any of the blocks has more than a DC value.
+func (k idctKernel) jumpUnlessFlat(to string, first, second reg.Register) {
+	or, and := func(ops ...operand.Op) { asm.VPOR(ops[0], ops[1], ops[2]) }, func(ops ...operand.Op) { asm.VPAND(ops[0], ops[1], ops[2]) }
+	if k.vectors == avx512 {
+		or, and = asm.VPORD, asm.VPANDD
+	}
+	found := k.do(and, k.allButDC, k.do(or, at(second, 0), k.load(at(first, 0))))
+	for offset := k.bytes; offset < 128; offset += k.bytes {
+		or(k.do(or, at(second, offset), k.load(at(first, offset))), found, found)
+	}
+	if k.vectors == avx512 {
+		mask := asm.K()
+		asm.VPTESTMD(found, found, mask)
+		asm.KORTESTW(mask, mask)
+	} else {
+		asm.VPTEST(found, found)
+	}
+	asm.JNZ(label(to))
+}
+
+// flatPair returns the transform of two blocks that have only a DC value. Its result is a row of both.
+func (k idctKernel) flatPair(quant reg.Register) func(first, second reg.Register) reg.VecVirtual {
+	rounding := k.constant("flatRounding", []int16{4 + 128*8})
+	return func(first, second reg.Register) reg.VecVirtual {
+		step := k.do(asm.VPBROADCASTW, at(quant, 0))
+		level := func(block reg.Register) reg.VecVirtual {
+			dc := k.do(asm.VPBROADCASTW, at(block, 0))
+			magnitude := k.do(asm.VPSRLD, operand.U8(16), k.do(asm.VPABSW, dc))
+			asm.VPMAXUD(k.do(asm.VPMADDWD, step, magnitude), k.largest, k.largest)
+			asm.MOVW(operand.U16(0), at(block, 0))
+			return k.do(asm.VPSRAW, operand.U8(3), k.do(asm.VPADDW, rounding, k.do(asm.VPMULLW, step, dc)))
+		}
+		return k.do(asm.VPACKUSWB, level(second), level(first))
+	}
 }
 
 // transform does as many blocks as a vector holds. Its results have rows 0, 1, 4 and 5, and rows 2, 3, 6 and 7.

@@ -2502,6 +2502,51 @@ TEXT ·inverseDCTAVX2(SB), NOSPLIT, $0-60
 
 pair:
 	VMOVDQU      (DX), Y2
+	VPOR         (BX), Y2, Y2
+	VPAND        allButDC<>+0(SB), Y2, Y2
+	VMOVDQU      32(DX), Y3
+	VPOR         32(BX), Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      64(DX), Y3
+	VPOR         64(BX), Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VMOVDQU      96(DX), Y3
+	VPOR         96(BX), Y3, Y3
+	VPOR         Y3, Y2, Y2
+	VPTEST       Y2, Y2
+	JNZ          detailed
+	VPBROADCASTW (R8), Y2
+	VPBROADCASTW (BX), Y3
+	VPABSW       Y3, Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPMADDWD     Y2, Y4, Y4
+	VPMAXUD      Y4, Y1, Y1
+	MOVW         $0x0000, (BX)
+	VPMULLW      Y2, Y3, Y3
+	VPADDW       flatRounding<>+0(SB), Y3, Y3
+	VPSRAW       $0x03, Y3, Y3
+	VPBROADCASTW (DX), Y4
+	VPABSW       Y4, Y5
+	VPSRLD       $0x10, Y5, Y5
+	VPMADDWD     Y2, Y5, Y5
+	VPMAXUD      Y5, Y1, Y1
+	MOVW         $0x0000, (DX)
+	VPMULLW      Y2, Y4, Y2
+	VPADDW       flatRounding<>+0(SB), Y2, Y2
+	VPSRAW       $0x03, Y2, Y2
+	VPACKUSWB    Y3, Y2, Y2
+	VMOVDQU      X2, (AX)
+	VMOVDQU      X2, (AX)(CX*1)
+	VMOVDQU      X2, (AX)(CX*2)
+	VMOVDQU      X2, (AX)(R10*1)
+	VMOVDQU      X2, (R9)
+	VMOVDQU      X2, (R9)(CX*1)
+	VMOVDQU      X2, (R9)(CX*2)
+	VMOVDQU      X2, (R9)(R10*1)
+	JMP          next
+
+detailed:
+	VMOVDQU      (DX), Y2
 	VPMULLW      (R8), Y2, Y3
 	VPABSW       Y2, Y2
 	VPMADDWD     (R8), Y2, Y2
@@ -2761,20 +2806,22 @@ pair:
 	VMOVHPS      X2, 8(AX)(R10*1)
 	VMOVQ        X3, 8(R9)(CX*2)
 	VMOVHPS      X3, 8(R9)(R10*1)
-	ADDQ         SI, DX
-	ADDQ         SI, BX
-	ADDQ         $0x10, AX
-	ADDQ         $0x10, R9
-	DECQ         DI
-	JNZ          pair
-	VPERMQ       $0x4e, Y1, Y0
-	VPMAXUD      Y0, Y1, Y1
-	VPSHUFD      $0x4e, Y1, Y0
-	VPMAXUD      Y0, Y1, Y1
-	VPSHUFD      $0xb1, Y1, Y0
-	VPMAXUD      Y0, Y1, Y1
-	VMOVD        X1, AX
-	MOVL         AX, largest+56(FP)
+
+next:
+	ADDQ    SI, DX
+	ADDQ    SI, BX
+	ADDQ    $0x10, AX
+	ADDQ    $0x10, R9
+	DECQ    DI
+	JNZ     pair
+	VPERMQ  $0x4e, Y1, Y0
+	VPMAXUD Y0, Y1, Y1
+	VPSHUFD $0x4e, Y1, Y0
+	VPMAXUD Y0, Y1, Y1
+	VPSHUFD $0xb1, Y1, Y0
+	VPMAXUD Y0, Y1, Y1
+	VMOVD   X1, AX
+	MOVL    AX, largest+56(FP)
 	VZEROUPPER
 	RET
 
@@ -2908,6 +2955,16 @@ DATA idctRounding<>+48(SB)/8, $0x0000040000000400
 DATA idctRounding<>+56(SB)/8, $0x0000040000000400
 GLOBL idctRounding<>(SB), RODATA|NOPTR, $64
 
+DATA allButDC<>+0(SB)/8, $0xffffffffffff0000
+DATA allButDC<>+8(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+16(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+24(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+32(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+40(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+48(SB)/8, $0xffffffffffffffff
+DATA allButDC<>+56(SB)/8, $0xffffffffffffffff
+GLOBL allButDC<>(SB), RODATA|NOPTR, $64
+
 DATA transposeBytes<>+0(SB)/8, $0x0d0905010c080400
 DATA transposeBytes<>+8(SB)/8, $0x0f0b07030e0a0602
 DATA transposeBytes<>+16(SB)/8, $0x0d0905010c080400
@@ -2917,6 +2974,16 @@ DATA transposeBytes<>+40(SB)/8, $0x0f0b07030e0a0602
 DATA transposeBytes<>+48(SB)/8, $0x0d0905010c080400
 DATA transposeBytes<>+56(SB)/8, $0x0f0b07030e0a0602
 GLOBL transposeBytes<>(SB), RODATA|NOPTR, $64
+
+DATA flatRounding<>+0(SB)/8, $0x0404040404040404
+DATA flatRounding<>+8(SB)/8, $0x0404040404040404
+DATA flatRounding<>+16(SB)/8, $0x0404040404040404
+DATA flatRounding<>+24(SB)/8, $0x0404040404040404
+DATA flatRounding<>+32(SB)/8, $0x0404040404040404
+DATA flatRounding<>+40(SB)/8, $0x0404040404040404
+DATA flatRounding<>+48(SB)/8, $0x0404040404040404
+DATA flatRounding<>+56(SB)/8, $0x0404040404040404
+GLOBL flatRounding<>(SB), RODATA|NOPTR, $64
 
 // func convert444AVX2(dst *byte, planeStride int, row *byte, width int)
 // Requires: AVX, AVX2
@@ -3415,162 +3482,206 @@ TEXT ·inverseDCTAVX512(SB), NOSPLIT, $0-60
 	VMOVDQU64       idctPair3Output3<>+0(SB), Z16
 	VBROADCASTI64X4 96(R8), Z17
 	VMOVDQU64       idctRounding<>+0(SB), Z18
-	VMOVDQU64       transposeBytes<>+0(SB), Z19
-	LEAQ            (AX)(CX*4), R8
-	LEAQ            (CX)(CX*2), R9
+	VMOVDQU64       allButDC<>+0(SB), Z19
+	VMOVDQU64       transposeBytes<>+0(SB), Z20
+	LEAQ            (AX)(CX*4), R9
+	LEAQ            (CX)(CX*2), R10
 	ADDQ            DX, BX
+	VMOVDQU64       flatRounding<>+0(SB), Z21
 
 pair:
-	VBROADCASTI64X4 (DX), Z20
-	VINSERTI64X4    $0x01, (BX), Z20, Z20
-	VPMULLW         Z4, Z20, Z21
-	VPABSW          Z20, Z20
-	VPMADDWD        Z4, Z20, Z20
-	VBROADCASTI64X4 32(DX), Z22
-	VINSERTI64X4    $0x01, 32(BX), Z22, Z22
-	VPMULLW         Z7, Z22, Z23
+	VMOVDQU64    (DX), Z22
+	VPORD        (BX), Z22, Z22
+	VPANDD       Z19, Z22, Z22
+	VMOVDQU64    64(DX), Z23
+	VPORD        64(BX), Z23, Z23
+	VPORD        Z23, Z22, Z22
+	VPTESTMD     Z22, Z22, K1
+	KORTESTW     K1, K1
+	JNZ          detailed
+	VPBROADCASTW (R8), Z22
+	VPBROADCASTW (BX), Z23
+	VPABSW       Z23, Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPMADDWD     Z22, Z24, Z24
+	VPMAXUD      Z24, Z1, Z1
+	MOVW         $0x0000, (BX)
+	VPMULLW      Z22, Z23, Z23
+	VPADDW       Z21, Z23, Z23
+	VPSRAW       $0x03, Z23, Z23
+	VPBROADCASTW (DX), Z24
+	VPABSW       Z24, Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPMADDWD     Z22, Z25, Z25
+	VPMAXUD      Z25, Z1, Z1
+	MOVW         $0x0000, (DX)
+	VPMULLW      Z22, Z24, Z22
+	VPADDW       Z21, Z22, Z22
+	VPSRAW       $0x03, Z22, Z22
+	VPACKUSWB    Z23, Z22, Z22
+	VMOVDQU64    X22, (AX)
+	VMOVDQU64    X22, (AX)(CX*1)
+	VMOVDQU64    X22, (AX)(CX*2)
+	VMOVDQU64    X22, (AX)(R10*1)
+	VMOVDQU64    X22, (R9)
+	VMOVDQU64    X22, (R9)(CX*1)
+	VMOVDQU64    X22, (R9)(CX*2)
+	VMOVDQU64    X22, (R9)(R10*1)
+	JMP          next
+
+detailed:
+	VBROADCASTI64X4 (DX), Z22
+	VINSERTI64X4    $0x01, (BX), Z22, Z22
+	VPMULLW         Z4, Z22, Z23
 	VPABSW          Z22, Z22
-	VPMADDWD        Z7, Z22, Z22
-	VPADDD          Z22, Z20, Z20
-	VBROADCASTI64X4 64(DX), Z22
-	VINSERTI64X4    $0x01, 64(BX), Z22, Z22
-	VPMULLW         Z12, Z22, Z24
-	VPABSW          Z22, Z22
-	VPMADDWD        Z12, Z22, Z22
-	VPADDD          Z22, Z20, Z20
-	VBROADCASTI64X4 96(DX), Z22
-	VINSERTI64X4    $0x01, 96(BX), Z22, Z22
-	VPMULLW         Z17, Z22, Z25
-	VPABSW          Z22, Z22
-	VPMADDWD        Z17, Z22, Z22
-	VPADDD          Z22, Z20, Z20
-	VPMAXUD         Z20, Z1, Z1
+	VPMADDWD        Z4, Z22, Z22
+	VBROADCASTI64X4 32(DX), Z24
+	VINSERTI64X4    $0x01, 32(BX), Z24, Z24
+	VPMULLW         Z7, Z24, Z25
+	VPABSW          Z24, Z24
+	VPMADDWD        Z7, Z24, Z24
+	VPADDD          Z24, Z22, Z22
+	VBROADCASTI64X4 64(DX), Z24
+	VINSERTI64X4    $0x01, 64(BX), Z24, Z24
+	VPMULLW         Z12, Z24, Z26
+	VPABSW          Z24, Z24
+	VPMADDWD        Z12, Z24, Z24
+	VPADDD          Z24, Z22, Z22
+	VBROADCASTI64X4 96(DX), Z24
+	VINSERTI64X4    $0x01, 96(BX), Z24, Z24
+	VPMULLW         Z17, Z24, Z27
+	VPABSW          Z24, Z24
+	VPMADDWD        Z17, Z24, Z24
+	VPADDD          Z24, Z22, Z22
+	VPMAXUD         Z22, Z1, Z1
 	VMOVDQU64       Z0, (DX)
 	VMOVDQU64       Z0, 64(DX)
 	VMOVDQU64       Z0, (BX)
 	VMOVDQU64       Z0, 64(BX)
-	VPMADDWD        Z2, Z21, Z20
-	VPMADDWD        Z5, Z23, Z22
-	VPADDD          Z18, Z20, Z20
-	VPADDD          Z22, Z20, Z26
-	VPSUBD          Z22, Z20, Z20
-	VPMADDWD        Z3, Z21, Z21
-	VPMADDWD        Z6, Z23, Z22
-	VPADDD          Z18, Z21, Z21
-	VPADDD          Z22, Z21, Z23
-	VPSUBD          Z22, Z21, Z21
-	VPMADDWD        Z8, Z24, Z22
-	VPMADDWD        Z13, Z25, Z27
-	VPADDD          Z22, Z27, Z22
-	VPADDD          Z22, Z26, Z27
-	VPSRAD          $0x0b, Z27, Z27
-	VPSUBD          Z22, Z26, Z22
-	VPSRAD          $0x0b, Z22, Z22
-	VPMADDWD        Z9, Z24, Z26
-	VPMADDWD        Z14, Z25, Z28
-	VPADDD          Z26, Z28, Z26
-	VPADDD          Z26, Z23, Z28
-	VPSRAD          $0x0b, Z28, Z28
-	VPSUBD          Z26, Z23, Z23
-	VPSRAD          $0x0b, Z23, Z23
-	VPACKSSDW       Z28, Z27, Z26
-	VPACKSSDW       Z22, Z23, Z22
-	VPMADDWD        Z10, Z24, Z23
-	VPMADDWD        Z15, Z25, Z27
-	VPADDD          Z23, Z27, Z23
-	VPADDD          Z23, Z21, Z27
-	VPSRAD          $0x0b, Z27, Z27
-	VPSUBD          Z23, Z21, Z21
-	VPSRAD          $0x0b, Z21, Z21
-	VPMADDWD        Z11, Z24, Z23
-	VPMADDWD        Z16, Z25, Z24
-	VPADDD          Z23, Z24, Z23
-	VPADDD          Z23, Z20, Z24
-	VPSRAD          $0x0b, Z24, Z24
-	VPSUBD          Z23, Z20, Z20
-	VPSRAD          $0x0b, Z20, Z20
-	VPACKSSDW       Z24, Z27, Z23
-	VPACKSSDW       Z21, Z20, Z20
-	VSHUFPS         $0x88, Z23, Z26, Z21
-	VSHUFPS         $0x88, Z22, Z20, Z24
-	VSHUFI64X2      $0x88, Z24, Z21, Z25
-	VSHUFI64X2      $0xdd, Z24, Z21, Z21
-	VSHUFPS         $0xdd, Z23, Z26, Z23
-	VSHUFPS         $0xdd, Z22, Z20, Z20
-	VSHUFI64X2      $0x88, Z20, Z23, Z22
-	VSHUFI64X2      $0xdd, Z20, Z23, Z20
-	VPMADDWD        Z2, Z25, Z23
-	VPMADDWD        Z5, Z22, Z24
-	VPADDD          Z24, Z23, Z26
+	VPMADDWD        Z2, Z23, Z22
+	VPMADDWD        Z5, Z25, Z24
+	VPADDD          Z18, Z22, Z22
+	VPADDD          Z24, Z22, Z28
+	VPSUBD          Z24, Z22, Z22
+	VPMADDWD        Z3, Z23, Z23
+	VPMADDWD        Z6, Z25, Z24
+	VPADDD          Z18, Z23, Z23
+	VPADDD          Z24, Z23, Z25
 	VPSUBD          Z24, Z23, Z23
-	VPMADDWD        Z3, Z25, Z24
-	VPMADDWD        Z6, Z22, Z22
-	VPADDD          Z22, Z24, Z25
-	VPSUBD          Z22, Z24, Z22
-	VPMADDWD        Z8, Z21, Z24
-	VPMADDWD        Z13, Z20, Z27
-	VPADDD          Z24, Z27, Z24
-	VPADDD          Z24, Z26, Z27
-	VPSRAD          $0x12, Z27, Z27
-	VPSUBD          Z24, Z26, Z24
-	VPSRAD          $0x12, Z24, Z24
-	VPMADDWD        Z9, Z21, Z26
-	VPMADDWD        Z14, Z20, Z28
-	VPADDD          Z26, Z28, Z26
-	VPADDD          Z26, Z25, Z28
-	VPSRAD          $0x12, Z28, Z28
-	VPSUBD          Z26, Z25, Z25
-	VPSRAD          $0x12, Z25, Z25
-	VPACKSSDW       Z28, Z27, Z26
+	VPMADDWD        Z8, Z26, Z24
+	VPMADDWD        Z13, Z27, Z29
+	VPADDD          Z24, Z29, Z24
+	VPADDD          Z24, Z28, Z29
+	VPSRAD          $0x0b, Z29, Z29
+	VPSUBD          Z24, Z28, Z24
+	VPSRAD          $0x0b, Z24, Z24
+	VPMADDWD        Z9, Z26, Z28
+	VPMADDWD        Z14, Z27, Z30
+	VPADDD          Z28, Z30, Z28
+	VPADDD          Z28, Z25, Z30
+	VPSRAD          $0x0b, Z30, Z30
+	VPSUBD          Z28, Z25, Z25
+	VPSRAD          $0x0b, Z25, Z25
+	VPACKSSDW       Z30, Z29, Z28
 	VPACKSSDW       Z24, Z25, Z24
-	VPMADDWD        Z10, Z21, Z25
-	VPMADDWD        Z15, Z20, Z27
-	VPADDD          Z25, Z27, Z25
-	VPADDD          Z25, Z22, Z27
-	VPSRAD          $0x12, Z27, Z27
+	VPMADDWD        Z10, Z26, Z25
+	VPMADDWD        Z15, Z27, Z29
+	VPADDD          Z25, Z29, Z25
+	VPADDD          Z25, Z23, Z29
+	VPSRAD          $0x0b, Z29, Z29
+	VPSUBD          Z25, Z23, Z23
+	VPSRAD          $0x0b, Z23, Z23
+	VPMADDWD        Z11, Z26, Z25
+	VPMADDWD        Z16, Z27, Z26
+	VPADDD          Z25, Z26, Z25
+	VPADDD          Z25, Z22, Z26
+	VPSRAD          $0x0b, Z26, Z26
 	VPSUBD          Z25, Z22, Z22
+	VPSRAD          $0x0b, Z22, Z22
+	VPACKSSDW       Z26, Z29, Z25
+	VPACKSSDW       Z23, Z22, Z22
+	VSHUFPS         $0x88, Z25, Z28, Z23
+	VSHUFPS         $0x88, Z24, Z22, Z26
+	VSHUFI64X2      $0x88, Z26, Z23, Z27
+	VSHUFI64X2      $0xdd, Z26, Z23, Z23
+	VSHUFPS         $0xdd, Z25, Z28, Z25
+	VSHUFPS         $0xdd, Z24, Z22, Z22
+	VSHUFI64X2      $0x88, Z22, Z25, Z24
+	VSHUFI64X2      $0xdd, Z22, Z25, Z22
+	VPMADDWD        Z2, Z27, Z25
+	VPMADDWD        Z5, Z24, Z26
+	VPADDD          Z26, Z25, Z28
+	VPSUBD          Z26, Z25, Z25
+	VPMADDWD        Z3, Z27, Z26
+	VPMADDWD        Z6, Z24, Z24
+	VPADDD          Z24, Z26, Z27
+	VPSUBD          Z24, Z26, Z24
+	VPMADDWD        Z8, Z23, Z26
+	VPMADDWD        Z13, Z22, Z29
+	VPADDD          Z26, Z29, Z26
+	VPADDD          Z26, Z28, Z29
+	VPSRAD          $0x12, Z29, Z29
+	VPSUBD          Z26, Z28, Z26
+	VPSRAD          $0x12, Z26, Z26
+	VPMADDWD        Z9, Z23, Z28
+	VPMADDWD        Z14, Z22, Z30
+	VPADDD          Z28, Z30, Z28
+	VPADDD          Z28, Z27, Z30
+	VPSRAD          $0x12, Z30, Z30
+	VPSUBD          Z28, Z27, Z27
+	VPSRAD          $0x12, Z27, Z27
+	VPACKSSDW       Z30, Z29, Z28
+	VPACKSSDW       Z26, Z27, Z26
+	VPMADDWD        Z10, Z23, Z27
+	VPMADDWD        Z15, Z22, Z29
+	VPADDD          Z27, Z29, Z27
+	VPADDD          Z27, Z24, Z29
+	VPSRAD          $0x12, Z29, Z29
+	VPSUBD          Z27, Z24, Z24
+	VPSRAD          $0x12, Z24, Z24
+	VPMADDWD        Z11, Z23, Z23
+	VPMADDWD        Z16, Z22, Z22
+	VPADDD          Z23, Z22, Z22
+	VPADDD          Z22, Z25, Z23
+	VPSRAD          $0x12, Z23, Z23
+	VPSUBD          Z22, Z25, Z22
 	VPSRAD          $0x12, Z22, Z22
-	VPMADDWD        Z11, Z21, Z21
-	VPMADDWD        Z16, Z20, Z20
-	VPADDD          Z21, Z20, Z20
-	VPADDD          Z20, Z23, Z21
-	VPSRAD          $0x12, Z21, Z21
-	VPSUBD          Z20, Z23, Z20
-	VPSRAD          $0x12, Z20, Z20
-	VPACKSSDW       Z21, Z27, Z21
-	VPACKSSDW       Z22, Z20, Z20
-	VPACKUSWB       Z21, Z26, Z21
-	VPSHUFB         Z19, Z21, Z21
-	VPACKUSWB       Z24, Z20, Z20
-	VPSHUFB         Z19, Z20, Z20
-	VPUNPCKLDQ      Z20, Z21, Z22
-	VPUNPCKHDQ      Z20, Z21, Z20
-	VPERMQ          $0xd8, Z22, Z21
-	VMOVDQU64       X21, (AX)
-	VEXTRACTI32X4   $0x01, Z21, (AX)(CX*1)
-	VEXTRACTI32X4   $0x02, Z21, (R8)
-	VEXTRACTI32X4   $0x03, Z21, (R8)(CX*1)
-	VPERMQ          $0xd8, Z20, Z20
-	VMOVDQU64       X20, (AX)(CX*2)
-	VEXTRACTI32X4   $0x01, Z20, (AX)(R9*1)
-	VEXTRACTI32X4   $0x02, Z20, (R8)(CX*2)
-	VEXTRACTI32X4   $0x03, Z20, (R8)(R9*1)
-	ADDQ            SI, DX
-	ADDQ            SI, BX
-	ADDQ            $0x10, AX
-	ADDQ            $0x10, R8
-	DECQ            DI
-	JNZ             pair
-	VEXTRACTI64X4   $0x01, Z1, Y0
-	VPMAXUD         Y0, Y1, Y1
-	VPERMQ          $0x4e, Y1, Y0
-	VPMAXUD         Y0, Y1, Y1
-	VPSHUFD         $0x4e, Y1, Y0
-	VPMAXUD         Y0, Y1, Y1
-	VPSHUFD         $0xb1, Y1, Y0
-	VPMAXUD         Y0, Y1, Y1
-	VMOVD           X1, AX
-	MOVL            AX, largest+56(FP)
+	VPACKSSDW       Z23, Z29, Z23
+	VPACKSSDW       Z24, Z22, Z22
+	VPACKUSWB       Z23, Z28, Z23
+	VPSHUFB         Z20, Z23, Z23
+	VPACKUSWB       Z26, Z22, Z22
+	VPSHUFB         Z20, Z22, Z22
+	VPUNPCKLDQ      Z22, Z23, Z24
+	VPUNPCKHDQ      Z22, Z23, Z22
+	VPERMQ          $0xd8, Z24, Z23
+	VMOVDQU64       X23, (AX)
+	VEXTRACTI32X4   $0x01, Z23, (AX)(CX*1)
+	VEXTRACTI32X4   $0x02, Z23, (R9)
+	VEXTRACTI32X4   $0x03, Z23, (R9)(CX*1)
+	VPERMQ          $0xd8, Z22, Z22
+	VMOVDQU64       X22, (AX)(CX*2)
+	VEXTRACTI32X4   $0x01, Z22, (AX)(R10*1)
+	VEXTRACTI32X4   $0x02, Z22, (R9)(CX*2)
+	VEXTRACTI32X4   $0x03, Z22, (R9)(R10*1)
+
+next:
+	ADDQ          SI, DX
+	ADDQ          SI, BX
+	ADDQ          $0x10, AX
+	ADDQ          $0x10, R9
+	DECQ          DI
+	JNZ           pair
+	VEXTRACTI64X4 $0x01, Z1, Y0
+	VPMAXUD       Y0, Y1, Y1
+	VPERMQ        $0x4e, Y1, Y0
+	VPMAXUD       Y0, Y1, Y1
+	VPSHUFD       $0x4e, Y1, Y0
+	VPMAXUD       Y0, Y1, Y1
+	VPSHUFD       $0xb1, Y1, Y0
+	VPMAXUD       Y0, Y1, Y1
+	VMOVD         X1, AX
+	MOVL          AX, largest+56(FP)
 	VZEROUPPER
 	RET
 
