@@ -12,6 +12,7 @@ const (
 	indexBits = 11
 	// symbolsPerRefill symbols of up to 15 bits leave enough of a refill's 56 bits for the next index.
 	symbolsPerRefill = 3
+	codeBytesLog2    = 10 // Of the structure code.
 )
 
 // A lane is one decoder among those that take turns.
@@ -28,7 +29,6 @@ type lane struct {
 type lanesKernel struct {
 	workspace, token     reg.Register
 	index, length, value reg.GPPhysical
-	position             operand.Mem
 	// A lane that runs alone waits for each lookup. So it keeps its table's offset and address in registers,
 	// and changes them by a branch, which the processor need not wait for.
 	table, tableBase reg.GPPhysical
@@ -39,7 +39,7 @@ func decodeLanes(name string, count int) {
 	function(name, "func(w *byte, from *byte, token, end int)")
 	k := lanesKernel{
 		workspace: asm.Load(asm.Param("w"), reg.RSI), token: asm.Load(asm.Param("token"), reg.RDI),
-		index: reg.RAX, length: reg.RCX, value: reg.RDX, position: asm.AllocLocal(8),
+		index: reg.RAX, length: reg.RCX, value: reg.RDX,
 	}
 	free := []reg.GPPhysical{reg.R8, reg.RBX, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15, reg.RBP}
 	marks, batchEnd := asm.AllocLocal(8), asm.AllocLocal(8)
@@ -54,7 +54,9 @@ func decodeLanes(name string, count int) {
 		l := lane{i, free[2*i], free[2*i+1], asm.AllocLocal(8)}
 		asm.MOVL(markOf(l, "state"), l.state.As32())
 		asm.MOVL(markOf(l, "bit"), k.length.As32())
-		k.seek(l)
+		asm.MOVL(k.length.As32(), k.value.As32())
+		asm.SHRL(operand.U8(3), k.value.As32())
+		k.load(l)
 		lanes = append(lanes, l)
 	}
 
@@ -87,7 +89,6 @@ func decodeLanes(name string, count int) {
 	}
 	asm.CMPQ(k.token, asm.Load(asm.Param("end"), k.index))
 	asm.JB(label("batch"))
-	asm.VZEROUPPER()
 	asm.RET()
 
 	for slot := range symbolsPerRefill {
@@ -136,15 +137,17 @@ func (k lanesKernel) tell(l lane) {
 	asm.LEAQ(indexed(k.length, k.value, 8), k.length)
 }
 
-// seek moves a lane to the position in length. It overwrites length and value.
-func (k lanesKernel) seek(l lane) {
-	asm.MOVQ(k.length, k.value)
-	asm.SHRQ(operand.U8(3), k.value)
-	k.refill(l)
+// refill gives a lane at least 56 bits again. It overwrites length and value.
+func (k lanesKernel) refill(l lane) {
+	asm.TZCNTQ(l.bits, k.length)
+	asm.MOVL(k.length.As32(), k.value.As32())
+	asm.SHRL(operand.U8(3), k.value.As32())
+	asm.ADDQ(l.cursor, k.value)
+	k.load(l)
 }
 
-// refill loads a lane's bits from the byte whose offset is in value, and skips as many as length's low bits say.
-func (k lanesKernel) refill(l lane) {
+// load takes a lane's bits from the byte whose offset is in value, and skips as many as length's low bits say.
+func (k lanesKernel) load(l lane) {
 	asm.MOVQ(k.value, l.cursor)
 	asm.MOVQ(field(indexed(k.workspace, k.value, 1), "workspace_data"), l.bits)
 	asm.BSWAPQ(l.bits)
@@ -157,10 +160,6 @@ func (k lanesKernel) shortSymbol(l lane, slot int) {
 	asm.MOVQ(l.bits, k.index)
 	asm.SHRQ(operand.U8(64-indexBits), k.index)
 	if slot == 0 { // The index is taken first, so that the lookup need not wait for the refill.
-		asm.TZCNTQ(l.bits, k.length)
-		asm.MOVL(k.length.As32(), k.value.As32())
-		asm.SHRL(operand.U8(3), k.value.As32())
-		asm.ADDQ(l.cursor, k.value)
 		k.refill(l)
 	}
 	if k.table == nil {
@@ -192,44 +191,40 @@ func (k lanesKernel) longSymbol(l lane, slot int) {
 		return field(indexed(k.index, index, scale), "(workspace_codes+code_"+name+")")
 	}
 	asm.Label(l.label("long", slot))
-	k.tell(l)
-	asm.MOVQ(k.length, k.position)
-	k.seek(l)
+	if slot == symbolsPerRefill-1 { // The others still have the 27 bits of the longest symbol.
+		k.refill(l)
+	}
+	asm.MOVBLZX(k.entryField("advance"), k.length.As32())
 	if k.table != nil {
 		asm.MOVL(k.table.As32(), k.index.As32())
 	}
 	asm.SHRL(operand.U8(indexBits), k.index.As32())
-	asm.LEAQ(field(at(k.workspace, 0), "code__size"), k.value)
-	asm.SUBQ(k.workspace, k.value)
-	asm.IMULQ(k.value, k.index)
+	asm.SHLL(operand.U8(codeBytesLog2), k.index.As32())
 	asm.ADDQ(k.workspace, k.index)
-
-	findCode(l.bits, k.index, "workspace_codes", k.value, k.length, l.label("invalid", slot))
-	asm.INCL(k.length.As32())
+	findCode(l.bits, k.index, "workspace_codes", k.value, k.length, l.label("search", slot), l.label("invalid", slot))
 	asm.SHLXQ(k.length, l.bits, l.bits)
-	asm.ADDQ(k.length, k.position)
 	asm.ADDB(codeField("advances", k.value, 1), l.state.As8())
 	asm.MOVBLZX(codeField("symbols", k.value, 1), k.length.As32())
 	asm.ANDL(operand.U8(15), k.length.As32())
 
 	// A value whose first bit is 0 stands for itself minus all ones.
 	asm.MOVQ(l.bits, k.index)
+	asm.SHLXQ(k.length, l.bits, l.bits)
+	asm.MOVL(k.length.As32(), k.value.As32())
+	asm.NEGL(k.value.As32())
+	asm.SHRXQ(k.value, k.index, k.value)
+	asm.BZHIQ(k.length, k.value, k.value) // For a size of 0, the shift did nothing.
 	asm.NOTQ(k.index)
 	asm.SARQ(operand.U8(63), k.index)
 	asm.BZHIQ(k.length, k.index, k.index)
-	asm.MOVL(k.length.As32(), k.value.As32())
-	asm.NOTL(k.value.As32())
-	asm.SHRQ(operand.U8(1), l.bits)
-	asm.SHRXQ(k.value, l.bits, k.value)
 	asm.SUBL(k.index.As32(), k.value.As32())
 	asm.MOVW(k.value.As16(), k.valueOf(l, slot))
-	asm.ADDQ(k.position, k.length)
-	k.seek(l)
+	k.refill(l)
 	asm.JMP(label(l.label("place", slot)))
 
 	asm.Label(l.label("invalid", slot))
-	asm.MOVQ(k.position, k.value)
-	asm.ADDQ(operand.U8(7), k.value)
+	k.tell(l)
+	asm.LEAQ(at(k.length, 7), k.value)
 	asm.SHRQ(operand.U8(3), k.value)
 	asm.MOVL(operand.U32(0xffff), k.index.As32())
 	asm.TESTL(l.state.As32(), l.state.As32())
@@ -239,7 +234,7 @@ func (k lanesKernel) longSymbol(l lane, slot int) {
 	asm.XORL(l.state.As32(), l.state.As32())
 	asm.XORL(k.length.As32(), k.length.As32())
 	asm.ADDQ(operand.U8(2), k.value)
-	k.refill(l)
+	k.load(l)
 	asm.JMP(label(l.label("done", slot)))
 }
 
@@ -249,25 +244,21 @@ type general interface {
 	reg.GP
 }
 
-// findCode follows code.find, for the table that lies at an offset from base. The length that it gives is one short.
-func findCode(bits, base reg.Register, table string, index, length general, invalid string) {
-	// The code is one bit longer than the number of limits that the next 16 bits reach.
-	next, reached := asm.XMM(), asm.YMM()
+// findCode follows code.find, for the table that lies at an offset from base.
+// The code is known to be longer than length, in which it leaves the true one.
+func findCode(bits, base reg.Register, table string, index, length general, search, invalid string) {
 	asm.RORXQ(operand.U8(48), bits, index)
-	asm.VMOVD(index.As32(), next)
-	repeated := avx2.do(asm.VPBROADCASTW, next)
-	asm.VPMAXUW(field(at(base, 0), fmt.Sprintf("(%s+code_limits)", table)), repeated, reached)
-	asm.VPCMPEQW(repeated, reached, reached)
-	asm.VPMOVMSKB(reached, length.As32())
-	asm.POPCNTL(length.As32(), length.As32())
-	asm.SHRL(operand.U8(1), length.As32())
+	asm.Label(search)
 	asm.CMPL(length.As32(), operand.U8(16))
 	asm.JE(label(invalid))
+	asm.INCL(length.As32())
+	asm.CMPW(index.As16(), field(indexed(base, length, 2).Offset(-2), "("+table+"+code_limits)"))
+	asm.JAE(label(search))
 
 	asm.MOVL(length.As32(), index.As32())
-	asm.NOTL(index.As32())
+	asm.NEGL(index.As32())
 	asm.SHRXQ(index, bits, index)
-	asm.ADDB(field(indexed(base, length, 1), fmt.Sprintf("(%s+code_offsets)", table)), index.As8())
+	asm.ADDB(field(indexed(base, length, 1).Offset(-1), "("+table+"+code_offsets)"), index.As8())
 	asm.MOVBLZX(index.As8(), index.As32())
 }
 

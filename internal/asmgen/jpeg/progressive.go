@@ -124,7 +124,8 @@ func (k bandKernel) nextBlock() {
 	asm.RET()
 
 	asm.Label("long")
-	findCode(k.bits, k.band, "band_code", k.entry, t, "invalid")
+	asm.MOVL(operand.U32(bandIndexBits), t.As32())
+	findCode(k.bits, k.band, "band_code", k.entry, t, "search", "invalid")
 	asm.ADDL(operand.U32(1<<bandIndexBits), k.entry.As32())
 	asm.JMP(label("found"))
 

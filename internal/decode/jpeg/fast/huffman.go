@@ -94,7 +94,8 @@ type code struct {
 	// offsets[i] turns a code of i+1 bits into the index of its symbol, modulo 256.
 	offsets  [maxCodeBits]uint8
 	symbols  [256]uint8
-	advances [256]uint8 // How far each symbol moves on in a sequential block.
+	advances [256]uint8                         // How far each symbol moves on in a sequential block.
+	_        [1024 - 3*maxCodeBits - 2*256]byte // A shift finds one of several.
 }
 
 func (c *code) build(s huffmanSpec) {
@@ -108,11 +109,12 @@ func (c *code) build(s huffmanSpec) {
 	copy(c.symbols[:], s[maxCodeBits:])
 }
 
-// find returns the length of the code that bits start with, or 0 if they start with none, and the index of its symbol.
-func (c *code) find(bits uint64) (length uint, index uint8) {
-	for i, limit := range &c.limits {
-		if uint16(bits>>48) < limit {
-			return uint(i + 1), uint8(bits>>(63-i)) + c.offsets[i]
+// find returns the length of the code that bits start with, and the index of its symbol.
+// The code is known to have more than the given bits. A length of 0 means that there is none.
+func (c *code) find(bits uint64, over uint8) (length uint, index uint8) {
+	for i := uint(over); i < maxCodeBits; i++ {
+		if uint16(bits>>48) < c.limits[i] {
+			return i + 1, uint8(bits>>(63-i)) + c.offsets[i]
 		}
 	}
 	return 0, 0

@@ -6,17 +6,17 @@
 #include "textflag.h"
 
 // func decodeLanes(w *byte, from *byte, token int, end int)
-// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
-TEXT ·decodeLanes(SB), NOSPLIT, $64-32
+// Requires: BMI, BMI2, CMOV
+TEXT ·decodeLanes(SB), NOSPLIT, $56-32
 	MOVQ   w+0(FP), SI
 	MOVQ   token+16(FP), DI
 	MOVQ   from+8(FP), AX
-	MOVQ   AX, 8(SP)
+	MOVQ   AX, (SP)
 	MOVL   (0*mark__size+mark_state)+0(AX), BX
 	MOVL   (0*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 24(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 16(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R8
 	BSWAPQ R8
 	ORQ    $0x01, R8
@@ -24,9 +24,9 @@ TEXT ·decodeLanes(SB), NOSPLIT, $64-32
 	SHLXQ  CX, R8, R8
 	MOVL   (1*mark__size+mark_state)+0(AX), R10
 	MOVL   (1*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 32(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 24(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R9
 	BSWAPQ R9
 	ORQ    $0x01, R9
@@ -34,9 +34,9 @@ TEXT ·decodeLanes(SB), NOSPLIT, $64-32
 	SHLXQ  CX, R9, R9
 	MOVL   (2*mark__size+mark_state)+0(AX), R12
 	MOVL   (2*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 40(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 32(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R11
 	BSWAPQ R11
 	ORQ    $0x01, R11
@@ -44,9 +44,9 @@ TEXT ·decodeLanes(SB), NOSPLIT, $64-32
 	SHLXQ  CX, R11, R11
 	MOVL   (3*mark__size+mark_state)+0(AX), R14
 	MOVL   (3*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 48(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 40(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R13
 	BSWAPQ R13
 	ORQ    $0x01, R13
@@ -54,9 +54,9 @@ TEXT ·decodeLanes(SB), NOSPLIT, $64-32
 	SHLXQ  CX, R13, R13
 	MOVL   (4*mark__size+mark_state)+0(AX), BP
 	MOVL   (4*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 56(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 48(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R15
 	BSWAPQ R15
 	ORQ    $0x01, R15
@@ -65,7 +65,7 @@ TEXT ·decodeLanes(SB), NOSPLIT, $64-32
 
 batch:
 	LEAQ const_batchTokens+0(DI), AX
-	MOVQ AX, 16(SP)
+	MOVQ AX, 8(SP)
 
 round:
 	MOVQ    R8, AX
@@ -73,8 +73,8 @@ round:
 	TZCNTQ  R8, CX
 	MOVL    CX, DX
 	SHRL    $0x03, DX
-	ADDQ    24(SP), DX
-	MOVQ    DX, 24(SP)
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -102,8 +102,8 @@ done0_0:
 	TZCNTQ  R9, CX
 	MOVL    CX, DX
 	SHRL    $0x03, DX
-	ADDQ    32(SP), DX
-	MOVQ    DX, 32(SP)
+	ADDQ    24(SP), DX
+	MOVQ    DX, 24(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R9
 	BSWAPQ  R9
 	ORQ     $0x01, R9
@@ -131,8 +131,8 @@ done1_0:
 	TZCNTQ  R11, CX
 	MOVL    CX, DX
 	SHRL    $0x03, DX
-	ADDQ    40(SP), DX
-	MOVQ    DX, 40(SP)
+	ADDQ    32(SP), DX
+	MOVQ    DX, 32(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R11
 	BSWAPQ  R11
 	ORQ     $0x01, R11
@@ -160,8 +160,8 @@ done2_0:
 	TZCNTQ  R13, CX
 	MOVL    CX, DX
 	SHRL    $0x03, DX
-	ADDQ    48(SP), DX
-	MOVQ    DX, 48(SP)
+	ADDQ    40(SP), DX
+	MOVQ    DX, 40(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R13
 	BSWAPQ  R13
 	ORQ     $0x01, R13
@@ -189,8 +189,8 @@ done3_0:
 	TZCNTQ  R15, CX
 	MOVL    CX, DX
 	SHRL    $0x03, DX
-	ADDQ    56(SP), DX
-	MOVQ    DX, 56(SP)
+	ADDQ    48(SP), DX
+	MOVQ    DX, 48(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R15
 	BSWAPQ  R15
 	ORQ     $0x01, R15
@@ -404,37 +404,37 @@ place4_2:
 
 done4_2:
 	ADDQ    $0x03, DI
-	CMPQ    DI, 16(SP)
+	CMPQ    DI, 8(SP)
 	JB      round
-	MOVQ    8(SP), AX
+	MOVQ    (SP), AX
 	LEAQ    (const_laneCount*mark__size)+0(AX), AX
-	MOVQ    AX, 8(SP)
+	MOVQ    AX, (SP)
 	TZCNTQ  R8, CX
-	MOVQ    24(SP), DX
+	MOVQ    16(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (0*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), DX
 	MOVL    DX, (0*mark__size+mark_state)+0(AX)
 	TZCNTQ  R9, CX
-	MOVQ    32(SP), DX
+	MOVQ    24(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (1*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(R10*8), DX
 	MOVL    DX, (1*mark__size+mark_state)+0(AX)
 	TZCNTQ  R11, CX
-	MOVQ    40(SP), DX
+	MOVQ    32(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (2*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(R12*8), DX
 	MOVL    DX, (2*mark__size+mark_state)+0(AX)
 	TZCNTQ  R13, CX
-	MOVQ    48(SP), DX
+	MOVQ    40(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (3*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(R14*8), DX
 	MOVL    DX, (3*mark__size+mark_state)+0(AX)
 	TZCNTQ  R15, CX
-	MOVQ    56(SP), DX
+	MOVQ    48(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (4*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(BP*8), DX
@@ -442,72 +442,58 @@ done4_2:
 	MOVQ    end+24(FP), AX
 	CMPQ    DI, AX
 	JB      batch
-	VZEROUPPER
 	RET
 
 long0_0:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_0:
+	CMPL    CX, $0x10
+	JE      invalid0_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_0
 
 invalid0_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -517,7 +503,7 @@ invalid0_0:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -526,68 +512,55 @@ invalid0_0:
 	JMP     done0_0
 
 long1_0:
-	TZCNTQ       R9, CX
-	MOVQ         32(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R9, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid1_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R9, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R9, R9
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R10
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R9, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R9
-	SHRXQ        DX, R9, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+1*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	JMP          place1_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R9, DX
+
+search1_0:
+	CMPL    CX, $0x10
+	JE      invalid1_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search1_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R9, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R9, R9
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R10
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R9, AX
+	SHLXQ   CX, R9, R9
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+1*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R9, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    24(SP), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R9
+	BSWAPQ  R9
+	ORQ     $0x01, R9
+	ANDL    $0x07, CX
+	SHLXQ   CX, R9, R9
+	JMP     place1_0
 
 invalid1_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R9, CX
+	MOVQ    24(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R10, R10
@@ -597,7 +570,7 @@ invalid1_0:
 	XORL    R10, R10
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 32(SP)
+	MOVQ    DX, 24(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R9
 	BSWAPQ  R9
 	ORQ     $0x01, R9
@@ -606,68 +579,55 @@ invalid1_0:
 	JMP     done1_0
 
 long2_0:
-	TZCNTQ       R11, CX
-	MOVQ         40(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R11, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid2_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R11, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R11, R11
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R12
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R11, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R11
-	SHRXQ        DX, R11, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+2*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	JMP          place2_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R11, DX
+
+search2_0:
+	CMPL    CX, $0x10
+	JE      invalid2_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search2_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R11, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R11, R11
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R12
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R11, AX
+	SHLXQ   CX, R11, R11
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+2*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R11, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    32(SP), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R11
+	BSWAPQ  R11
+	ORQ     $0x01, R11
+	ANDL    $0x07, CX
+	SHLXQ   CX, R11, R11
+	JMP     place2_0
 
 invalid2_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R11, CX
+	MOVQ    32(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R12, R12
@@ -677,7 +637,7 @@ invalid2_0:
 	XORL    R12, R12
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 40(SP)
+	MOVQ    DX, 32(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R11
 	BSWAPQ  R11
 	ORQ     $0x01, R11
@@ -686,68 +646,55 @@ invalid2_0:
 	JMP     done2_0
 
 long3_0:
-	TZCNTQ       R13, CX
-	MOVQ         48(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R13, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid3_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R13, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R13, R13
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R14
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R13, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R13
-	SHRXQ        DX, R13, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+3*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	JMP          place3_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R13, DX
+
+search3_0:
+	CMPL    CX, $0x10
+	JE      invalid3_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search3_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R13, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R13, R13
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R14
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R13, AX
+	SHLXQ   CX, R13, R13
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+3*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R13, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    40(SP), DX
+	MOVQ    DX, 40(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R13
+	BSWAPQ  R13
+	ORQ     $0x01, R13
+	ANDL    $0x07, CX
+	SHLXQ   CX, R13, R13
+	JMP     place3_0
 
 invalid3_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R13, CX
+	MOVQ    40(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R14, R14
@@ -757,7 +704,7 @@ invalid3_0:
 	XORL    R14, R14
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 48(SP)
+	MOVQ    DX, 40(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R13
 	BSWAPQ  R13
 	ORQ     $0x01, R13
@@ -766,68 +713,55 @@ invalid3_0:
 	JMP     done3_0
 
 long4_0:
-	TZCNTQ       R15, CX
-	MOVQ         56(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R15, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid4_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R15, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R15, R15
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BP
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R15, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R15
-	SHRXQ        DX, R15, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+4*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	JMP          place4_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R15, DX
+
+search4_0:
+	CMPL    CX, $0x10
+	JE      invalid4_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search4_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R15, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R15, R15
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BP
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R15, AX
+	SHLXQ   CX, R15, R15
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+4*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R15, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    48(SP), DX
+	MOVQ    DX, 48(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R15
+	BSWAPQ  R15
+	ORQ     $0x01, R15
+	ANDL    $0x07, CX
+	SHLXQ   CX, R15, R15
+	JMP     place4_0
 
 invalid4_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R15, CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BP, BP
@@ -837,7 +771,7 @@ invalid4_0:
 	XORL    BP, BP
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 56(SP)
+	MOVQ    DX, 48(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R15
 	BSWAPQ  R15
 	ORQ     $0x01, R15
@@ -846,68 +780,55 @@ invalid4_0:
 	JMP     done4_0
 
 long0_1:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_1:
+	CMPL    CX, $0x10
+	JE      invalid0_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_1
 
 invalid0_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -917,7 +838,7 @@ invalid0_1:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -926,68 +847,55 @@ invalid0_1:
 	JMP     done0_1
 
 long1_1:
-	TZCNTQ       R9, CX
-	MOVQ         32(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R9, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid1_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R9, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R9, R9
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R10
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R9, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R9
-	SHRXQ        DX, R9, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+1*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	JMP          place1_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R9, DX
+
+search1_1:
+	CMPL    CX, $0x10
+	JE      invalid1_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search1_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R9, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R9, R9
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R10
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R9, AX
+	SHLXQ   CX, R9, R9
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+1*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R9, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    24(SP), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R9
+	BSWAPQ  R9
+	ORQ     $0x01, R9
+	ANDL    $0x07, CX
+	SHLXQ   CX, R9, R9
+	JMP     place1_1
 
 invalid1_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R9, CX
+	MOVQ    24(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R10, R10
@@ -997,7 +905,7 @@ invalid1_1:
 	XORL    R10, R10
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 32(SP)
+	MOVQ    DX, 24(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R9
 	BSWAPQ  R9
 	ORQ     $0x01, R9
@@ -1006,68 +914,55 @@ invalid1_1:
 	JMP     done1_1
 
 long2_1:
-	TZCNTQ       R11, CX
-	MOVQ         40(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R11, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid2_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R11, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R11, R11
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R12
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R11, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R11
-	SHRXQ        DX, R11, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+2*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	JMP          place2_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R11, DX
+
+search2_1:
+	CMPL    CX, $0x10
+	JE      invalid2_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search2_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R11, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R11, R11
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R12
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R11, AX
+	SHLXQ   CX, R11, R11
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+2*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R11, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    32(SP), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R11
+	BSWAPQ  R11
+	ORQ     $0x01, R11
+	ANDL    $0x07, CX
+	SHLXQ   CX, R11, R11
+	JMP     place2_1
 
 invalid2_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R11, CX
+	MOVQ    32(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R12, R12
@@ -1077,7 +972,7 @@ invalid2_1:
 	XORL    R12, R12
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 40(SP)
+	MOVQ    DX, 32(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R11
 	BSWAPQ  R11
 	ORQ     $0x01, R11
@@ -1086,68 +981,55 @@ invalid2_1:
 	JMP     done2_1
 
 long3_1:
-	TZCNTQ       R13, CX
-	MOVQ         48(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R13, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid3_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R13, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R13, R13
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R14
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R13, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R13
-	SHRXQ        DX, R13, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+3*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	JMP          place3_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R13, DX
+
+search3_1:
+	CMPL    CX, $0x10
+	JE      invalid3_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search3_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R13, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R13, R13
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R14
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R13, AX
+	SHLXQ   CX, R13, R13
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+3*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R13, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    40(SP), DX
+	MOVQ    DX, 40(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R13
+	BSWAPQ  R13
+	ORQ     $0x01, R13
+	ANDL    $0x07, CX
+	SHLXQ   CX, R13, R13
+	JMP     place3_1
 
 invalid3_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R13, CX
+	MOVQ    40(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R14, R14
@@ -1157,7 +1039,7 @@ invalid3_1:
 	XORL    R14, R14
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 48(SP)
+	MOVQ    DX, 40(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R13
 	BSWAPQ  R13
 	ORQ     $0x01, R13
@@ -1166,68 +1048,55 @@ invalid3_1:
 	JMP     done3_1
 
 long4_1:
-	TZCNTQ       R15, CX
-	MOVQ         56(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R15, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid4_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R15, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R15, R15
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BP
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R15, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R15
-	SHRXQ        DX, R15, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+4*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	JMP          place4_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R15, DX
+
+search4_1:
+	CMPL    CX, $0x10
+	JE      invalid4_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search4_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R15, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R15, R15
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BP
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R15, AX
+	SHLXQ   CX, R15, R15
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+4*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R15, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    48(SP), DX
+	MOVQ    DX, 48(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R15
+	BSWAPQ  R15
+	ORQ     $0x01, R15
+	ANDL    $0x07, CX
+	SHLXQ   CX, R15, R15
+	JMP     place4_1
 
 invalid4_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R15, CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BP, BP
@@ -1237,7 +1106,7 @@ invalid4_1:
 	XORL    BP, BP
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 56(SP)
+	MOVQ    DX, 48(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R15
 	BSWAPQ  R15
 	ORQ     $0x01, R15
@@ -1246,68 +1115,65 @@ invalid4_1:
 	JMP     done4_1
 
 long0_2:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_2
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_2:
+	CMPL    CX, $0x10
+	JE      invalid0_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_2
 
 invalid0_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -1317,7 +1183,7 @@ invalid0_2:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -1326,68 +1192,65 @@ invalid0_2:
 	JMP     done0_2
 
 long1_2:
-	TZCNTQ       R9, CX
-	MOVQ         32(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R9, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid1_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R9, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R9, R9
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R10
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R9, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R9
-	SHRXQ        DX, R9, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+1*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 32(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R9
-	BSWAPQ       R9
-	ORQ          $0x01, R9
-	ANDL         $0x07, CX
-	SHLXQ        CX, R9, R9
-	JMP          place1_2
+	TZCNTQ  R9, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    24(SP), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R9
+	BSWAPQ  R9
+	ORQ     $0x01, R9
+	ANDL    $0x07, CX
+	SHLXQ   CX, R9, R9
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R9, DX
+
+search1_2:
+	CMPL    CX, $0x10
+	JE      invalid1_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search1_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R9, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R9, R9
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R10
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R9, AX
+	SHLXQ   CX, R9, R9
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+1*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R9, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    24(SP), DX
+	MOVQ    DX, 24(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R9
+	BSWAPQ  R9
+	ORQ     $0x01, R9
+	ANDL    $0x07, CX
+	SHLXQ   CX, R9, R9
+	JMP     place1_2
 
 invalid1_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R9, CX
+	MOVQ    24(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R10, R10
@@ -1397,7 +1260,7 @@ invalid1_2:
 	XORL    R10, R10
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 32(SP)
+	MOVQ    DX, 24(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R9
 	BSWAPQ  R9
 	ORQ     $0x01, R9
@@ -1406,68 +1269,65 @@ invalid1_2:
 	JMP     done1_2
 
 long2_2:
-	TZCNTQ       R11, CX
-	MOVQ         40(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R11, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid2_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R11, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R11, R11
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R12
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R11, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R11
-	SHRXQ        DX, R11, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+2*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 40(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R11
-	BSWAPQ       R11
-	ORQ          $0x01, R11
-	ANDL         $0x07, CX
-	SHLXQ        CX, R11, R11
-	JMP          place2_2
+	TZCNTQ  R11, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    32(SP), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R11
+	BSWAPQ  R11
+	ORQ     $0x01, R11
+	ANDL    $0x07, CX
+	SHLXQ   CX, R11, R11
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R11, DX
+
+search2_2:
+	CMPL    CX, $0x10
+	JE      invalid2_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search2_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R11, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R11, R11
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R12
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R11, AX
+	SHLXQ   CX, R11, R11
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+2*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R11, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    32(SP), DX
+	MOVQ    DX, 32(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R11
+	BSWAPQ  R11
+	ORQ     $0x01, R11
+	ANDL    $0x07, CX
+	SHLXQ   CX, R11, R11
+	JMP     place2_2
 
 invalid2_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R11, CX
+	MOVQ    32(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R12, R12
@@ -1477,7 +1337,7 @@ invalid2_2:
 	XORL    R12, R12
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 40(SP)
+	MOVQ    DX, 32(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R11
 	BSWAPQ  R11
 	ORQ     $0x01, R11
@@ -1486,68 +1346,65 @@ invalid2_2:
 	JMP     done2_2
 
 long3_2:
-	TZCNTQ       R13, CX
-	MOVQ         48(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R13, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid3_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R13, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R13, R13
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), R14
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R13, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R13
-	SHRXQ        DX, R13, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+3*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 48(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R13
-	BSWAPQ       R13
-	ORQ          $0x01, R13
-	ANDL         $0x07, CX
-	SHLXQ        CX, R13, R13
-	JMP          place3_2
+	TZCNTQ  R13, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    40(SP), DX
+	MOVQ    DX, 40(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R13
+	BSWAPQ  R13
+	ORQ     $0x01, R13
+	ANDL    $0x07, CX
+	SHLXQ   CX, R13, R13
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R13, DX
+
+search3_2:
+	CMPL    CX, $0x10
+	JE      invalid3_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search3_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R13, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R13, R13
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), R14
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R13, AX
+	SHLXQ   CX, R13, R13
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+3*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R13, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    40(SP), DX
+	MOVQ    DX, 40(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R13
+	BSWAPQ  R13
+	ORQ     $0x01, R13
+	ANDL    $0x07, CX
+	SHLXQ   CX, R13, R13
+	JMP     place3_2
 
 invalid3_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R13, CX
+	MOVQ    40(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   R14, R14
@@ -1557,7 +1414,7 @@ invalid3_2:
 	XORL    R14, R14
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 48(SP)
+	MOVQ    DX, 40(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R13
 	BSWAPQ  R13
 	ORQ     $0x01, R13
@@ -1566,68 +1423,65 @@ invalid3_2:
 	JMP     done3_2
 
 long4_2:
-	TZCNTQ       R15, CX
-	MOVQ         56(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R15, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid4_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R15, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R15, R15
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BP
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R15, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R15
-	SHRXQ        DX, R15, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+4*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 56(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R15
-	BSWAPQ       R15
-	ORQ          $0x01, R15
-	ANDL         $0x07, CX
-	SHLXQ        CX, R15, R15
-	JMP          place4_2
+	TZCNTQ  R15, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    48(SP), DX
+	MOVQ    DX, 48(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R15
+	BSWAPQ  R15
+	ORQ     $0x01, R15
+	ANDL    $0x07, CX
+	SHLXQ   CX, R15, R15
+	MOVBLZX (workspace_short+shortCode_advance)+0(SI)(AX*4), CX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R15, DX
+
+search4_2:
+	CMPL    CX, $0x10
+	JE      invalid4_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search4_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R15, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R15, R15
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BP
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R15, AX
+	SHLXQ   CX, R15, R15
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+4*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R15, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    48(SP), DX
+	MOVQ    DX, 48(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R15
+	BSWAPQ  R15
+	ORQ     $0x01, R15
+	ANDL    $0x07, CX
+	SHLXQ   CX, R15, R15
+	JMP     place4_2
 
 invalid4_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R15, CX
+	MOVQ    48(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BP, BP
@@ -1637,7 +1491,7 @@ invalid4_2:
 	XORL    BP, BP
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 56(SP)
+	MOVQ    DX, 48(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R15
 	BSWAPQ  R15
 	ORQ     $0x01, R15
@@ -1646,17 +1500,17 @@ invalid4_2:
 	JMP     done4_2
 
 // func decodeAlone(w *byte, from *byte, token int, end int)
-// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
-TEXT ·decodeAlone(SB), NOSPLIT, $32-32
+// Requires: BMI, BMI2, CMOV
+TEXT ·decodeAlone(SB), NOSPLIT, $24-32
 	MOVQ   w+0(FP), SI
 	MOVQ   token+16(FP), DI
 	MOVQ   from+8(FP), AX
-	MOVQ   AX, 8(SP)
+	MOVQ   AX, (SP)
 	MOVL   (0*mark__size+mark_state)+0(AX), BX
 	MOVL   (0*mark__size+mark_bit)+0(AX), CX
-	MOVQ   CX, DX
-	SHRQ   $0x03, DX
-	MOVQ   DX, 24(SP)
+	MOVL   CX, DX
+	SHRL   $0x03, DX
+	MOVQ   DX, 16(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R8
 	BSWAPQ R8
 	ORQ    $0x01, R8
@@ -1667,7 +1521,7 @@ TEXT ·decodeAlone(SB), NOSPLIT, $32-32
 
 batch:
 	LEAQ const_batchTokens+0(DI), AX
-	MOVQ AX, 16(SP)
+	MOVQ AX, 8(SP)
 
 round:
 	MOVQ   R8, AX
@@ -1675,8 +1529,8 @@ round:
 	TZCNTQ R8, CX
 	MOVL   CX, DX
 	SHRL   $0x03, DX
-	ADDQ   24(SP), DX
-	MOVQ   DX, 24(SP)
+	ADDQ   16(SP), DX
+	MOVQ   DX, 16(SP)
 	MOVQ   workspace_data+0(SI)(DX*1), R8
 	BSWAPQ R8
 	ORQ    $0x01, R8
@@ -1747,13 +1601,13 @@ place0_2:
 
 done0_2:
 	ADDQ    $0x03, DI
-	CMPQ    DI, 16(SP)
+	CMPQ    DI, 8(SP)
 	JB      round
-	MOVQ    8(SP), AX
+	MOVQ    (SP), AX
 	LEAQ    (const_laneCount*mark__size)+0(AX), AX
-	MOVQ    AX, 8(SP)
+	MOVQ    AX, (SP)
 	TZCNTQ  R8, CX
-	MOVQ    24(SP), DX
+	MOVQ    16(SP), DX
 	LEAQ    (CX)(DX*8), CX
 	MOVL    CX, (0*mark__size+mark_bit)+0(AX)
 	MOVWLZX (workspace_states+state_next)+0(SI)(BX*8), DX
@@ -1761,73 +1615,59 @@ done0_2:
 	MOVQ    end+24(FP), AX
 	CMPQ    DI, AX
 	JB      batch
-	VZEROUPPER
 	RET
 
 long0_0:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	MOVL         R9, AX
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_0
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_0
+	MOVBLZX (workspace_short+shortCode_advance)+0(R10)(AX*4), CX
+	MOVL    R9, AX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_0:
+	CMPL    CX, $0x10
+	JE      invalid0_0
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_0
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+0(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_0
 
 invalid0_0:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -1837,7 +1677,7 @@ invalid0_0:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -1851,69 +1691,56 @@ change0_0:
 	JMP  changed0_0
 
 long0_1:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	MOVL         R9, AX
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_1
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_1
+	MOVBLZX (workspace_short+shortCode_advance)+0(R10)(AX*4), CX
+	MOVL    R9, AX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_1:
+	CMPL    CX, $0x10
+	JE      invalid0_1
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_1
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+2(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_1
 
 invalid0_1:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -1923,7 +1750,7 @@ invalid0_1:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -1937,69 +1764,66 @@ change0_1:
 	JMP  changed0_1
 
 long0_2:
-	TZCNTQ       R8, CX
-	MOVQ         24(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	MOVQ         CX, (SP)
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	MOVL         R9, AX
-	SHRL         $0x0b, AX
-	LEAQ         code__size+0(SI), DX
-	SUBQ         SI, DX
-	IMULQ        DX, AX
-	ADDQ         SI, AX
-	RORXQ        $0x30, R8, DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (workspace_codes+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, CX
-	POPCNTL      CX, CX
-	SHRL         $0x01, CX
-	CMPL         CX, $0x10
-	JE           invalid0_2
-	MOVL         CX, DX
-	NOTL         DX
-	SHRXQ        DX, R8, DX
-	ADDB         (workspace_codes+code_offsets)+0(AX)(CX*1), DL
-	MOVBLZX      DL, DX
-	INCL         CX
-	SHLXQ        CX, R8, R8
-	ADDQ         CX, (SP)
-	ADDB         (workspace_codes+code_advances)+0(AX)(DX*1), BL
-	MOVBLZX      (workspace_codes+code_symbols)+0(AX)(DX*1), CX
-	ANDL         $0x0f, CX
-	MOVQ         R8, AX
-	NOTQ         AX
-	SARQ         $0x3f, AX
-	BZHIQ        CX, AX, AX
-	MOVL         CX, DX
-	NOTL         DX
-	SHRQ         $0x01, R8
-	SHRXQ        DX, R8, DX
-	SUBL         AX, DX
-	MOVW         DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
-	ADDQ         (SP), CX
-	MOVQ         CX, DX
-	SHRQ         $0x03, DX
-	MOVQ         DX, 24(SP)
-	MOVQ         workspace_data+0(SI)(DX*1), R8
-	BSWAPQ       R8
-	ORQ          $0x01, R8
-	ANDL         $0x07, CX
-	SHLXQ        CX, R8, R8
-	JMP          place0_2
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	MOVBLZX (workspace_short+shortCode_advance)+0(R10)(AX*4), CX
+	MOVL    R9, AX
+	SHRL    $0x0b, AX
+	SHLL    $0x0a, AX
+	ADDQ    SI, AX
+	RORXQ   $0x30, R8, DX
+
+search0_2:
+	CMPL    CX, $0x10
+	JE      invalid0_2
+	INCL    CX
+	CMPW    DX, (workspace_codes+code_limits)-2(AX)(CX*2)
+	JAE     search0_2
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, R8, DX
+	ADDB    (workspace_codes+code_offsets)-1(AX)(CX*1), DL
+	MOVBLZX DL, DX
+	SHLXQ   CX, R8, R8
+	ADDB    (workspace_codes+code_advances)+0(AX)(DX*1), BL
+	MOVBLZX (workspace_codes+code_symbols)+0(AX)(DX*1), CX
+	ANDL    $0x0f, CX
+	MOVQ    R8, AX
+	SHLXQ   CX, R8, R8
+	MOVL    CX, DX
+	NEGL    DX
+	SHRXQ   DX, AX, DX
+	BZHIQ   CX, DX, DX
+	NOTQ    AX
+	SARQ    $0x3f, AX
+	BZHIQ   CX, AX, AX
+	SUBL    AX, DX
+	MOVW    DX, (workspace_tokens+0*tokens__size+tokens_values)+4(SI)(DI*2)
+	TZCNTQ  R8, CX
+	MOVL    CX, DX
+	SHRL    $0x03, DX
+	ADDQ    16(SP), DX
+	MOVQ    DX, 16(SP)
+	MOVQ    workspace_data+0(SI)(DX*1), R8
+	BSWAPQ  R8
+	ORQ     $0x01, R8
+	ANDL    $0x07, CX
+	SHLXQ   CX, R8, R8
+	JMP     place0_2
 
 invalid0_2:
-	MOVQ    (SP), DX
-	ADDQ    $0x07, DX
+	TZCNTQ  R8, CX
+	MOVQ    16(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	LEAQ    7(CX), DX
 	SHRQ    $0x03, DX
 	MOVL    $0x0000ffff, AX
 	TESTL   BX, BX
@@ -2009,7 +1833,7 @@ invalid0_2:
 	XORL    BX, BX
 	XORL    CX, CX
 	ADDQ    $0x02, DX
-	MOVQ    DX, 24(SP)
+	MOVQ    DX, 16(SP)
 	MOVQ    workspace_data+0(SI)(DX*1), R8
 	BSWAPQ  R8
 	ORQ     $0x01, R8
@@ -2108,7 +1932,7 @@ done:
 	RET
 
 // func readBand(b *byte, blocks *byte, masks *uint64, count int) (left int)
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+// Requires: AVX, BMI2, CMOV
 TEXT ·readBand(SB), NOSPLIT, $16-40
 	MOVQ   b+0(FP), AX
 	MOVQ   blocks+8(FP), CX
@@ -2205,23 +2029,22 @@ return:
 	RET
 
 long:
-	RORXQ        $0x30, BX, SI
-	VMOVD        SI, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (band_code+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, R9
-	POPCNTL      R9, R9
-	SHRL         $0x01, R9
-	CMPL         R9, $0x10
-	JE           invalid
-	MOVL         R9, SI
-	NOTL         SI
-	SHRXQ        SI, BX, SI
-	ADDB         (band_code+code_offsets)+0(AX)(R9*1), SI
-	MOVBLZX      SI, SI
-	ADDL         $0x00000400, SI
-	JMP          found
+	MOVL  $0x0000000a, R9
+	RORXQ $0x30, BX, SI
+
+search:
+	CMPL    R9, $0x10
+	JE      invalid
+	INCL    R9
+	CMPW    SI, (band_code+code_limits)-2(AX)(R9*2)
+	JAE     search
+	MOVL    R9, SI
+	NEGL    SI
+	SHRXQ   SI, BX, SI
+	ADDB    (band_code+code_offsets)-1(AX)(R9*1), SI
+	MOVBLZX SI, SI
+	ADDL    $0x00000400, SI
+	JMP     found
 
 invalid:
 	MOVQ $-1, R9
@@ -2454,23 +2277,22 @@ return:
 	RET
 
 long:
-	RORXQ        $0x30, BX, SI
-	VMOVD        SI, X0
-	VPBROADCASTW X0, Y1
-	VPMAXUW      (band_code+code_limits)+0(AX), Y1, Y0
-	VPCMPEQW     Y1, Y0, Y0
-	VPMOVMSKB    Y0, R12
-	POPCNTL      R12, R12
-	SHRL         $0x01, R12
-	CMPL         R12, $0x10
-	JE           invalid
-	MOVL         R12, SI
-	NOTL         SI
-	SHRXQ        SI, BX, SI
-	ADDB         (band_code+code_offsets)+0(AX)(R12*1), SI
-	MOVBLZX      SI, SI
-	ADDL         $0x00000400, SI
-	JMP          found
+	MOVL  $0x0000000a, R12
+	RORXQ $0x30, BX, SI
+
+search:
+	CMPL    R12, $0x10
+	JE      invalid
+	INCL    R12
+	CMPW    SI, (band_code+code_limits)-2(AX)(R12*2)
+	JAE     search
+	MOVL    R12, SI
+	NEGL    SI
+	SHRXQ   SI, BX, SI
+	ADDB    (band_code+code_offsets)-1(AX)(R12*1), SI
+	MOVBLZX SI, SI
+	ADDL    $0x00000400, SI
+	JMP     found
 
 invalid:
 	MOVQ $-1, R12

@@ -52,7 +52,7 @@ type workspace struct {
 // A shortCode decodes a symbol and its value at once. Its index includes the value's first bit, and so its sign.
 type shortCode struct {
 	length  uint8 // Of the code and the value; 0 if the table lacks the symbol.
-	advance uint8
+	advance uint8 // For a symbol that the table lacks, a length that its code exceeds.
 	bias    int16 // Adding it to those bits gives the value.
 }
 
@@ -120,13 +120,14 @@ func (w *workspace) buildTable(table int, spec huffmanSpec, dc bool) {
 	}
 
 	short := w.short[table<<indexBits:][:1<<indexBits]
-	clear(short)
+	fill(short[c.limits[indexBits-1]>>(maxCodeBits-indexBits):], shortCode{advance: indexBits})
 	spec.eachCode(indexBits, func(code, length int, symbol byte) {
 		size := int(symbol & 15)
+		entries := short[code<<(indexBits-length):][:1<<(indexBits-length)]
 		if length+size > shortBits || length == indexBits && size > 0 {
+			fill(entries, shortCode{advance: uint8(length - 1)})
 			return
 		}
-		entries := short[code<<(indexBits-length):][:1<<(indexBits-length)]
 		entry := shortCode{uint8(length + size), advance(symbol), int16(-code << size)}
 		fill(entries[len(entries)/2:], entry)
 		entry.bias -= 1<<size - 1
@@ -153,7 +154,7 @@ func (w *workspace) stepTo(bit uint32, at mark, t *tokens, token, full int) (mar
 		value := int16(bits>>(-entry.length&63)) + entry.bias
 		if entry.length == 0 {
 			c := &w.codes[table>>indexBits]
-			length, index := c.find(bits)
+			length, index := c.find(bits, entry.advance)
 			if length == 0 {
 				offset := (at.bit + 7) / 8
 				t.places[token], t.values[token] = placeBreak, int16(offset)

@@ -267,7 +267,7 @@ func (r *scanReader) readDC(i int, into *block) bool {
 	length, size := uint(entry.length), uint(entry.advance)
 	if length == 0 {
 		var index uint8
-		if length, index = b.dcCode(i).find(bits); length == 0 {
+		if length, index = b.dcCode(i).find(bits, dcIndexBits); length == 0 {
 			return false
 		}
 		size = uint(b.dcCode(i).symbols[index])
