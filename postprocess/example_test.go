@@ -33,7 +33,7 @@ func ExampleRestore() {
 
 	pixels := make([]uint8, 6*2)
 	results[0].Objects[0].Mask.Draw(pixels)
-	fmt.Println(pixels[:6])
+	fmt.Printf("%d\n", pixels[:6])
 	// Output:
 	// {"size":[2,6],"objects":[{"box":[3,0,6,2],"area":6,"mask":{"size":[2,6],"counts":"66"}}]}
 	// [0 0 0 1 1 1]

@@ -83,10 +83,11 @@ func (r *restorer) findWayBack(g geometry.Geometry) error {
 	}
 	memory := max(reserved, int64(8*r.planeSize().Width+
 		interpolate.Memory(r.input.Width, r.input.Height)+interpolate.Memory(photo.Width, photo.Height)+
-		8*coco.RowWords(photo.Width)*photo.Height+4*photo.Width))
+		10*coco.RowWords(photo.Width)*photo.Height+4*photo.Width)) // The pool rounds the bitmap up by a quarter at most.
 	if err := r.reserve(memory - reserved); err != nil {
 		return err
 	}
+	r.way.release()
 	r.way = r.newWayBack(g)
 	r.way.memory = memory
 	return nil

@@ -141,14 +141,14 @@ func (o *output) checkValues(isMask bool) error {
 func (o *output) checkShape(shapes []string, lengths map[string]int) error {
 	i := slices.IndexFunc(shapes, func(shape string) bool { return strings.Count(shape, ",")+1 == len(o.Shape) })
 	if i < 0 || !o.fits(strings.Split(shapes[i], ","), lengths) {
-		var known string
+		var known strings.Builder
 		for _, letter := range []string{"N", "Q"} {
 			if length, ok := lengths[letter]; ok {
-				known += fmt.Sprintf(", %s = %d", letter, length)
+				fmt.Fprintf(&known, ", %s = %d", letter, length)
 			}
 		}
 		return fault.New(BadOutput, "its shape is %s, and the recipe takes [%s]%s. Check that the profile is this model's",
-			fault.Clip(strings.ReplaceAll(fmt.Sprint(o.Shape), " ", ",")), strings.Join(shapes, "] or ["), known)
+			fault.Clip(strings.ReplaceAll(fmt.Sprint(o.Shape), " ", ",")), strings.Join(shapes, "] or ["), &known)
 	}
 	size := float64(o.DType.Size()) // The product of a hostile shape overflows any integer.
 	for axis, letter := range strings.Split(shapes[i], ",") {
@@ -197,16 +197,15 @@ func (o *output) hasNaN() bool {
 
 // read fills values from the flat index start on.
 func (o *output) read(values []float32, start int) {
-	data := o.Data[start*o.DType.Size():]
 	switch o.DType {
 	case tensor.Float16:
-		interpolate.Widen(values, data)
+		interpolate.Widen(values, o.Data[2*start:])
 	case tensor.Uint8:
 		for i := range values {
-			values[i] = (float32(data[i]) - 0.5) * math.MaxFloat32 // A logit that leaves no doubt.
+			values[i] = (float32(o.Data[start+i]) - 0.5) * math.MaxFloat32 // A logit that leaves no doubt.
 		}
 	default:
-		copy(values, tensor.View[float32](data))
+		copy(tensor.Bytes(values), o.Data[4*start:])
 	}
 }
 

@@ -60,6 +60,7 @@ func Restore(ctx context.Context, request Request, limits preprocess.Limits) ([]
 		return nil, err
 	}
 	r := &restorer{Request: request, recipe: &request.Options.Recipe, limits: &limits}
+	defer func() { r.way.release() }()
 	rows, err := r.readOutputs()
 	if err != nil {
 		return nil, err

@@ -3,10 +3,12 @@ package postprocess
 import (
 	"image"
 	"math"
+	"unsafe"
 
 	"github.com/refprep/refprep/internal/coco"
 	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/interpolate"
+	"github.com/refprep/refprep/internal/pool"
 	"github.com/refprep/refprep/internal/resample"
 )
 
@@ -17,7 +19,14 @@ type wayBack struct {
 	top, bottom int
 	seenColumns []uint64
 	bitmap      coco.Bitmap
+	pooled      []byte // The bitmap's memory.
 	memory      int64
+}
+
+func (w *wayBack) release() {
+	if w != nil {
+		pool.Put(w.pooled)
+	}
 }
 
 // A span is one axis of the geometry: the resized picture, the part of it that a crop kept, and where that lies in the input.
@@ -111,10 +120,9 @@ func newCanvas(g geometry.Geometry) *wayBack {
 	edge := func(i int) int { return int(math.Ceil(box[i] - 0.5 - 1e-6)) }
 	seen := image.Rect(edge(0), edge(1), edge(2), edge(3)).Intersect(photo.Rect())
 	words := coco.RowWords(photo.Width)
-	way := &wayBack{
-		top: seen.Min.Y, bottom: seen.Max.Y, seenColumns: make([]uint64, words),
-		bitmap: coco.Bitmap{Width: photo.Width, Height: photo.Height, Words: make([]uint64, words*photo.Height)},
-	}
+	way := &wayBack{top: seen.Min.Y, bottom: seen.Max.Y, seenColumns: make([]uint64, words), pooled: pool.Get(8 * words * photo.Height)}
+	clear(way.pooled)
+	way.bitmap = coco.Bitmap{Width: photo.Width, Height: photo.Height, Words: unsafe.Slice((*uint64)(unsafe.Pointer(&way.pooled[0])), words*photo.Height)}
 	for x := seen.Min.X; x < seen.Max.X; x++ {
 		way.seenColumns[x/64] |= 1 << (x % 64)
 	}
