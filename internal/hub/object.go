@@ -40,7 +40,7 @@ func parseObject[T any](text []byte) (members map[string]T, _ error) {
 		return nil, fmt.Errorf("line %d: it is not JSON: %w", line, err)
 	}
 	if err != nil || members == nil {
-		return nil, fmt.Errorf("it should hold %s", describe(reflect.TypeOf(members)))
+		return nil, fmt.Errorf("it should hold %s", describe(reflect.TypeFor[map[string]T]()))
 	}
 	return members, nil
 }

@@ -42,7 +42,7 @@ func buildCLIP(f *folder, model *object, specials tokenizer.Specials) (*tokenize
 	source := "tokenizer.json"
 	if model.exists() {
 		vocabulary, vocabularyErr = vocabularyIn(model)
-		merges, mergesErr = mergesIn(model), model.err()
+		merges = mergesIn(model)
 	} else {
 		source = "vocab.json and merges.txt"
 		vocabulary, vocabularyErr = parseFile(f, "vocab.json", parseJSONVocabulary)

@@ -1,4 +1,4 @@
-"""Random images and text for every model, compared bit by bit with transformers' processors, or for CRIS with OpenCV and OpenCLIP."""
+"""Random images and text for every model, compared bit by bit with transformers, or with OpenCV and OpenCLIP."""
 
 import io
 import json
@@ -32,8 +32,9 @@ QUICK_CASES = 150
 BUILT_IN = ["grounding-dino", "owlvit", "clipseg", "sam3", "clip"]
 CHANGED_FOLDERS = 8  # For each class and backend.
 AWKWARD = [
-    *WORDS, *MARKERS, "<|ENDOFTEXT|>", "<|StartOfText|>", "wow!!", "isn't", "it’s", "“red”", "Red shirt", "ﬁsh", "ｄｏｇ", "cafe\u0301", ".", ". ",
-    "&amp;", "&amp;amp;lt;", "&EACUTE;", "&#x1F415;", "<obj>", "<obj>s", "[DEC]", "<pad>", "\x1b[1m", "\x1c", "\u3000", "½",
+    *WORDS, *MARKERS, "<|ENDOFTEXT|>", "<|StartOfText|>", "<obj>", "<obj>s", "[DEC]", "<pad>", "Red shirt",
+    "wow!!", "isn't", "it’s", "“red”", "ﬁsh", "ｄｏｇ", "cafe\u0301", ".", ". ", "\x1b[1m", "\x1c", "\u3000", "½",
+    "&amp;", "&amp;amp;lt;", "&EACUTE;", "&#x1F415;",
 ]  # fmt: skip
 
 
@@ -101,7 +102,9 @@ class Cris:
         rgb = cv2.imdecode(np.frombuffer(picture.file, np.uint8), cv2.IMREAD_COLOR_RGB)
         size = np.array(rgb.shape[1::-1], np.float64)
         scaled, corners = size * min(self.side / size), np.array([[0, 0], [1, 0], [0, 1]])
-        matrix = cv2.getAffineTransform(np.float32(corners * size), np.float32(corners * scaled + (self.side - scaled) / 2))
+        matrix = cv2.getAffineTransform(
+            np.float32(corners * size), np.float32(corners * scaled + (self.side - scaled) / 2)
+        )
         border = [255 * float(value) for value in self.mean]
         return cv2.warpAffine(rgb, matrix, (self.side, self.side), flags=cv2.INTER_CUBIC, borderValue=border)
 
@@ -142,7 +145,8 @@ def random_text(rng: Random) -> str:
 def is_comparable(picture: Picture, model: Reference) -> bool:
     if isinstance(model, Cris):
         return True
-    # Before CLIP crops a sliver, transformers enlarges all of it, which can take gigabytes. Uncropped, it is past a limit.
+    # Before CLIP crops a sliver, transformers enlarges all of it, which can take gigabytes.
+    # Without a crop it is past the limit on an output's side.
     images = model.processor.image_processor
     enlarged = (images.size.shortest_edge or 0) * max(picture.stored_size) / min(picture.stored_size)
     unbounded = not images.size.longest_edge and model.family != "vilt"
@@ -172,7 +176,9 @@ def can_be_stacked(model: Reference, samples: list[Sample]) -> bool:
 def random_case(rng: Random, profile: str, model: Reference) -> Case:
     takes_text = model.family not in ("sam", "sam2")
     route = rng.choice(["preprocess", "preprocess", "batch", "infer", *["tokenize"] * takes_text])
-    case = Case(route, {"profile": profile, "format": "json" if route == "infer" else rng.choice(["safetensors", "npz"])})
+    case = Case(
+        route, {"profile": profile, "format": "json" if route == "infer" else rng.choice(["safetensors", "npz"])}
+    )
     if rng.random() < 0.7:
         case.options["truncate"] = rng.random() < 0.9
     if route == "tokenize":

@@ -55,7 +55,8 @@ TEXTS = [
     "the man's hat isn't 'sideways' we'll I'd they're 'ſ !'s it\u2019s wow!!! (!) aaaaaaa 2024",
     "a<|endoftext|>b <|startoftext|> <|ENDOFTEXT|>! !<|endoftext|> <|ſtartoftext|>",
     "ΑΣ ΑΣ. ΑΣ.Α Σ Α\u0301Σ\u0301 a\u0345b \U00010041\u0301 \u0b47\u0b3e \u1100\u1161\u11a8",
-    "&amp; &amp;amp;amp;amp;lt; &EACUTE; &SZLIG; &notit; &nLt; &semi; &#59; &#x1F415; &#9 &#1; &#150; &#0; &#99999999999;",
+    "&amp; &amp;amp;amp;amp;lt; &EACUTE; &SZLIG; &notit; &nLt; &semi; &#59; &#x1F415; "
+    "&#9 &#1; &#150; &#0; &#99999999999;",
     "&amp;amp;amp;\n<b>&amp;amp;amp;&EACUTE;\n&amp;amp;amp; \uff06amp;",
     "&#xff06;#xff06;#xff06;lt; &#38&#894; \x1b[31mred\x1b[0m \x1b[&#109; \x93q\x94 \x81 ĳŉǆﬅ ｶﾞ",
     "a Red  Panda, red pandas <obj> <obj>s <OBJ> " + "red panda " * 20,

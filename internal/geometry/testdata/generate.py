@@ -1,4 +1,4 @@
-"""Write rules.txt with the sizes that transformers chooses. Each line has a rule, a picture, the limits and the result."""
+"""Write rules.txt with the sizes that transformers chooses. A line has a rule, a picture, limits and a result."""
 
 import sys
 from pathlib import Path
