@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ from cases import Case, Sample
 from differential_pipeline import differences
 from inputs import WORDS, Array, Picture, Plane, encode, random_picture, random_shape
 from model_folders import FAMILIES, MARKERS, openai_tokenizer, save_published, write_changed
-from oracle import Meta, Refusal, Tensors, clips_to_white
+from oracle import Meta, Refusal, Tensors
 from PIL import Image
 from server import running
 
@@ -52,7 +53,7 @@ class Model:
 
     @cached_property
     def processor(self) -> Any:
-        return hf.AutoProcessor.from_pretrained(self.folder, backend=self.backend)
+        return hf.AutoProcessor.from_pretrained(self.folder, backend=self.backend)  # type: ignore[no-untyped-call]
 
     @cached_property
     def sample_text(self) -> Tensors:
@@ -96,15 +97,16 @@ class Cris:
     """CRIS's own dataset code."""
 
     family, side, tokens = "cris", 416, 17
-    mean, std = np.float32([0.48145466, 0.4578275, 0.40821073]), np.float32([0.26862954, 0.26130258, 0.27577711])
+    mean = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
+    std = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
 
     def letterboxed(self, picture: Picture) -> Array:
         rgb = cv2.imdecode(np.frombuffer(picture.file, np.uint8), cv2.IMREAD_COLOR_RGB)
+        assert rgb is not None
         size = np.array(rgb.shape[1::-1], np.float64)
         scaled, corners = size * min(self.side / size), np.array([[0, 0], [1, 0], [0, 1]])
-        matrix = cv2.getAffineTransform(
-            np.float32(corners * size), np.float32(corners * scaled + (self.side - scaled) / 2)
-        )
+        placed = corners * scaled + (self.side - scaled) / 2
+        matrix = cv2.getAffineTransform((corners * size).astype(np.float32), placed.astype(np.float32))
         border = [255 * float(value) for value in self.mean]
         return cv2.warpAffine(rgb, matrix, (self.side, self.side), flags=cv2.INTER_CUBIC, borderValue=border)
 
@@ -151,7 +153,8 @@ def is_comparable(picture: Picture, model: Reference) -> bool:
     enlarged = (images.size.shortest_edge or 0) * max(picture.stored_size) / min(picture.stored_size)
     unbounded = not images.size.longest_edge and model.family != "vilt"
     too_large = unbounded and enlarged > (30_000 if images.do_center_crop else 4096)
-    return not too_large and not clips_to_white(picture, {"decoder": "pillow"})
+    # Pillow clips 16-bit grey to white. refprep keeps the high byte, and says that it is not exact.
+    return not too_large and not Image.open(io.BytesIO(picture.file)).mode.startswith("I;16")
 
 
 def random_sample(rng: Random, model: Reference, with_mask: bool, with_text: bool) -> Sample:
@@ -221,7 +224,7 @@ def check(session: requests.Session, url: str, models: dict[str, Reference], see
 
 @contextmanager
 def checker() -> Iterator[Callable[[int], list[str]]]:
-    hf.logging.set_verbosity_error()
+    logging.getLogger("transformers").setLevel(logging.ERROR)
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as root:
         models = write_models(Path(root))

@@ -90,7 +90,7 @@ def random_image_config(name: str, backend: str, rng: Random) -> Config:
 
     short, both = {"shortest_edge": side()}, {"shortest_edge": side(), "longest_edge": side() + 40}
     usual = [exact(), side(), both, {"max_height": side(), "max_width": side()}]
-    sizes = {"sam": [{"longest_edge": side()}], "vilt": [short, side()], "grounding-dino": usual}
+    sizes: dict[str, list[Any]] = {"sam": [{"longest_edge": side()}], "vilt": [short, side()], "grounding-dino": usual}
     pil = backend == "pil" and name not in ("sam2", "sam3")
     changes: Config = {
         "resample": rng.choice([0, 1, 2, 3, 4, 5] if pil else [0, 2, 3]),

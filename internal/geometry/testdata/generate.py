@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from transformers import SamImageProcessor
 from transformers.image_transforms import get_resize_output_image_size, get_size_with_aspect_ratio
-from transformers.image_utils import get_image_size_for_max_height_width
+from transformers.image_utils import ChannelDimension, get_image_size_for_max_height_width
 from transformers.models.vilt import image_processing_pil_vilt as vilt
 
 SAM = SamImageProcessor()
@@ -15,13 +15,13 @@ SAM = SamImageProcessor()
 
 def chosen(width: int, height: int, long: int, short: int) -> dict[str, tuple[int, int]]:
     """Each rule's height and width."""
-    image, layout = np.broadcast_to(0, (3, height, width)), {"input_data_format": "channels_first"}
+    image, layout = np.broadcast_to(0, (3, height, width)), ChannelDimension.FIRST
     return {
         "detr": get_size_with_aspect_ratio((height, width), short, long),
-        "shortest-edge": get_resize_output_image_size(image, short, default_to_square=False, **layout),
+        "shortest-edge": get_resize_output_image_size(image, short, default_to_square=False, input_data_format=layout),
         "longest-edge": SAM._get_preprocess_shape((height, width), long),
         "within": get_image_size_for_max_height_width((height, width), short, long),
-        "vilt-32": vilt.get_resize_output_image_size(image, short, long, 32, **layout),
+        "vilt-32": vilt.get_resize_output_image_size(image, short, long, 32, layout),
     }
 
 

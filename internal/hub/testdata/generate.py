@@ -44,7 +44,7 @@ def request(model: Reference, size: tuple[int, int], rng: Random) -> dict[str, A
 
 
 def main(root: Path) -> None:
-    rng, cases = Random(1), []
+    rng, cases = Random(1), list[dict[str, Any]]()
     for name in [*BUILT_IN, "cris"]:
         if name != "cris":
             save_published(name, root / name)
