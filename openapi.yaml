@@ -101,10 +101,8 @@ info:
     | 422 | `bad_boxes` | `boxes` is not a list of four finite numbers for each box, or a box's corners are inverted. |
     | 422 | `bad_sequence` | A sample's `features` or `tokens` cannot be collated. |
     | 422 | `bad_output` | A model's output holds NaN, or has a shape that the profile's recipe cannot take. |
-    | 422 | `bad_output` | A model's output has NaN in it, or a shape that the profile cannot map back to the photo. |
     | 429 | `overloaded` | The workers or the memory are all in use. Try again after the seconds in `Retry-After`. |
     | 500 | `internal` | The server failed. Its log has the cause, under the reply's `X-Request-Id`. |
-    | 502 | `predictor_failed` | The model server could not be reached, refused the request, or sent a reply that cannot be read. |
     | 502 | `predictor_failed` | The model server cannot be reached, refused the request, or gave a reply that cannot be used. |
     | 503 | `deadline` | Processing took longer than the server's `--deadline`. |
     | 504 | `predictor_timeout` | The model server had not answered when the `--deadline` passed. |

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -98,5 +99,22 @@ func TestSpecHasEveryRouteAndCode(t *testing.T) {
 	}
 	if err != nil || len(codes) != len(statusOf) {
 		t.Errorf("the spec has %d codes and the server %d (%v)", len(codes), len(statusOf), err)
+	}
+}
+
+func TestTheSpecsProseHasEveryCodeAndProfile(t *testing.T) {
+	spec, err := refprep.LoadOpenAPI()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for code, status := range statusOf {
+		if row := fmt.Sprintf("| %d | `%s` |", status, code); strings.Count(spec.Info.Description, row) != 1 {
+			t.Errorf("the table of errors needs one row %s", row)
+		}
+	}
+	for _, name := range DefaultConfig().Profiles.Names() {
+		if !strings.Contains(spec.Info.Description, "`"+name+"`") {
+			t.Errorf("the table of profiles lacks %s", name)
+		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 	// MaxHeaderBytes bounds a request's first line and headers together.
 	MaxHeaderBytes = 256 << 10
 	// freeHeaderMemory is what any connection may spend on headers outside the budget.
-	freeHeaderMemory = 16 << 10
+	freeHeaderMemory = 24 << 10
 	// silentAfter is how long a client may be silent before a new one can take its connection.
 	silentAfter = 250 * time.Millisecond
 )
