@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -137,32 +135,4 @@ func (v vectors) colourConverter() func(y, cb, cr reg.VecVirtual) [3]reg.VecVirt
 			v.do(asm.VPADDW, v.do(asm.VPMULHRSW, forBlue, cb), v.do(asm.VPADDW, cb, y)),
 		}
 	}
-}
-
-// packRGB interleaves three planes. The width is a multiple of 32, and not 0.
-func packRGB() {
-	function("packRGBAVX2", "func(dst, planes *byte, planeStride, width int)")
-	dst, red, planeStride, width := param("dst"), param("planes"), param("planeStride"), param("width")
-	asm.Label("loop")
-	planes := []reg.VecVirtual{avx2.load(at(red, 0)), avx2.load(indexed(red, planeStride, 1)), avx2.load(indexed(red, planeStride, 2))}
-	for third := range 3 {
-		packed := avx2.zero()
-		for c, plane := range planes {
-			order := make([]int8, 16)
-			for i := range order {
-				if order[i] = -1; (16*third+i)%3 == c {
-					order[i] = int8((16*third + i) / 3)
-				}
-			}
-			asm.VPOR(avx2.do(asm.VPSHUFB, global(fmt.Sprintf("packThird%dPlane%d", third, c), order), plane), packed, packed)
-		}
-		asm.VMOVDQU(packed.AsX(), at(dst, 16*third))
-		asm.VEXTRACTI128(operand.U8(1), packed, at(dst, 48+16*third))
-	}
-	asm.ADDQ(operand.U8(96), dst)
-	asm.ADDQ(operand.U8(32), red)
-	asm.SUBQ(operand.U8(32), width)
-	asm.JA(label("loop"))
-	asm.VZEROUPPER()
-	asm.RET()
 }

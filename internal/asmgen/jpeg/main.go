@@ -39,7 +39,6 @@ func main() {
 			v.convertRow(s)
 		}
 	}
-	packRGB()
 
 	config := flags.Config()
 	config.Passes = append([]pass.Interface{pass.Func(includeGoOffsets)}, config.Passes...)

@@ -4,8 +4,11 @@ package jpeg
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -32,31 +35,38 @@ type guarded struct {
 	mapped  map[*byte][]byte
 }
 
+// spare keeps mappings by their size, since new pages would cost more than the decoding.
+var spare = map[int][][]byte{}
+
 func (g *guarded) get(n int) []byte {
 	page := os.Getpagesize()
-	size := codec.CeilDiv(n, page) * page
-	all, err := unix.Mmap(-1, 0, size+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	if err == nil {
-		err = unix.Mprotect(all[page:][:size], unix.PROT_READ|unix.PROT_WRITE)
+	size := max(page, 1<<bits.Len(uint(n-1)))
+	if len(spare[size]) == 0 {
+		all, err := unix.Mmap(-1, 0, size+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
+		if err == nil {
+			err = unix.Mprotect(all[page:][:size], unix.PROT_READ|unix.PROT_WRITE)
+		}
+		if err != nil {
+			g.t.Fatal(err)
+		}
+		spare[size] = append(spare[size], all[page:][:size])
 	}
-	if err != nil {
-		g.t.Fatal(err)
-	}
-	buffer := all[page+size-n:][:n:n]
+	pages := spare[size][0]
+	spare[size] = spare[size][1:]
+	buffer := pages[size-n:][:n:n]
 	if g.atStart {
-		buffer = all[page:][:n:n]
+		buffer = pages[:n:n]
 	}
 	for filled := copy(buffer, "\xff\x80\x00\xfe\x7f"); filled < n; filled *= 2 {
 		copy(buffer[filled:], buffer[:filled])
 	}
-	g.mapped[&buffer[0]] = all
+	g.mapped[&buffer[0]] = pages
 	return buffer
 }
 
 func (g *guarded) put(buffer []byte) {
-	if err := unix.Munmap(g.mapped[&buffer[0]]); err != nil {
-		g.t.Fatal(err)
-	}
+	pages := g.mapped[&buffer[0]]
+	spare[len(pages)] = append(spare[len(pages)], pages)
 	delete(g.mapped, &buffer[0])
 }
 
@@ -82,20 +92,36 @@ func (w way) decode(t testing.TB, data []byte) outcome {
 			t.Errorf("%d buffers were not given back", len(memory.mapped))
 		}
 	}()
-	route := fast.Options{Kernels: w.kernels, Buffers: fast.Buffers{Get: memory.get, Put: memory.put}}
+	var taken int64
+	get := func(n int) []byte {
+		taken += codec.Pooled(int64(n))
+		return memory.get(n)
+	}
+	route := fast.Options{Kernels: w.kernels, Buffers: fast.Buffers{Get: get, Put: memory.put}}
 	im, err := open(input, decodetest.Options(codec.OpenCV), route)
-	if err != nil || im.Width*im.Height > 1<<22 {
+	if err != nil {
 		return outcome{verdict: fmt.Sprint(err)}
 	}
 	var options codec.RowOptions
+	allowed := im.Memory()
 	if w.borrow {
-		options.Borrow = func(int64) (func(), bool) { return func() {}, true }
+		options.Borrow = func(memory int64) (func(), bool) {
+			allowed += memory
+			return func() { allowed -= memory }, true
+		}
 	}
 	rows, err := im.Rows(t.Context(), options)
 	if err != nil {
 		return outcome{verdict: err.Error()}
 	}
-	defer rows.Close()
+	if taken > allowed {
+		t.Errorf("the buffers take %d bytes, of %d", taken, allowed)
+	}
+	defer func() {
+		if rows.Close(); allowed != im.Memory() {
+			t.Error("the borrowed core was not given back once")
+		}
+	}()
 
 	pixels := make([]byte, 3*im.Width*im.Height)
 	if planar, ok := rows.(planarRows); ok && w.planes {
@@ -192,6 +218,52 @@ func TestDamagedEncodingsGetLibjpegsVerdict(t *testing.T) {
 	}
 }
 
+// Larger quantisation steps than the encoder used lead up to the bound of the overflow check, and past it.
+func TestOverflowingCoefficientsEqualLibjpeg(t *testing.T) {
+	needKernels(t)
+	const markerDQT = 0xdb
+	before := restarted.Load()
+	for seed := *firstSeed; seed < *firstSeed+uint64(*encodings); seed++ {
+		random := rand.New(rand.NewPCG(seed, 5))
+		_, data := jpegtest.Random(random, 40)
+		steps := data[bytes.Index(data, []byte{0xff, markerDQT})+5:][:64]
+		for i, factor := 0, 2+random.IntN(1<<random.IntN(8)); i < len(steps); i++ {
+			steps[i] = byte(min(int(steps[i])*factor, 255))
+		}
+		compare(t, data, int(seed), fmt.Sprint("seed ", seed))
+	}
+	if restarted.Load() == before {
+		t.Error("no file was past the bound")
+	}
+}
+
+// largeFile is long enough for a second core.
+func largeFile(e jpegtest.Encoding) []byte {
+	e.Width, e.Height, e.Tables = 1203, 897, [3]int{0, 1, 1}
+	return jpegtest.Encode(e, jpegtest.Picture(rand.New(rand.NewPCG(uint64(e.Quality), 3)), e.Width, e.Height))
+}
+
+func TestLargeFilesOnABorrowedCore(t *testing.T) {
+	needKernels(t)
+	const borrowing = 2
+	random := rand.New(rand.NewPCG(1, 4))
+	for i, e := range []jpegtest.Encoding{
+		{H: 2, V: 2, Quality: 90},
+		{H: 1, V: 2, Quality: 70, RestartInterval: 7},
+		{H: 1, V: 1, Quality: 100, Grey: true},
+		{H: 2, V: 2, Quality: 80, Scans: jpegtest.RandomScans(random, false)},
+	} {
+		data := largeFile(e)
+		compare(t, data, borrowing|i%2<<2, e)
+		// The fast path gives up when it has given most of the rows, or all but the last few.
+		if marker := bytes.LastIndex(data, []byte{0xff, markerRST0}); e.RestartInterval > 0 {
+			compare(t, slices.Insert(data, marker, []byte("stray bytes before a restart")...), borrowing, e)
+		} else if i == 0 {
+			compare(t, slices.Insert(data, len(data)-2, []byte("stray bytes before the end")...), borrowing, e)
+		}
+	}
+}
+
 // damage changes a file's scans, most often where they end or restart.
 func damage(random *rand.Rand, data []byte) []byte {
 	start := bytes.Index(data, []byte{0xff, markerSOS})
@@ -215,6 +287,33 @@ func damage(random *rand.Rand, data []byte) []byte {
 	return data
 }
 
+func TestBorrowedCoreStopsWithTheReader(t *testing.T) {
+	needKernels(t)
+	im := decodetest.MustOpen(t, Open, largeFile(jpegtest.Encoding{H: 2, V: 2, Quality: 50}), codec.OpenCV)
+	for _, cancelled := range []bool{false, true} {
+		ctx, cancel := context.WithCancel(t.Context())
+		borrowed := false
+		rows, err := im.Rows(ctx, codec.RowOptions{Borrow: func(int64) (func(), bool) {
+			borrowed = true
+			return func() { borrowed = false }, true
+		}})
+		row := make([]byte, 3*im.Width)
+		if err != nil || rows.Read(row, 0, 20) != nil || !borrowed {
+			t.Fatalf("borrowed: %v, error: %v", borrowed, err)
+		}
+		if cancelled {
+			cancel()
+			if err := rows.Read(row, 0, 1); !errors.Is(err, context.Canceled) {
+				t.Errorf("after cancelling, Read gave %v", err)
+			}
+		}
+		if rows.Close(); borrowed {
+			t.Error("the core was not given back")
+		}
+		cancel()
+	}
+}
+
 // FuzzFastPath looks for a file to which the fast path gives other pixels or another verdict than libjpeg.
 func FuzzFastPath(f *testing.F) {
 	needKernels(f)
@@ -228,7 +327,10 @@ func FuzzFastPath(f *testing.F) {
 		f.Add(data, byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, variant byte) {
-		if bytes.HasPrefix(data, []byte{0xff, markerSOI, 0xff}) {
+		if !bytes.HasPrefix(data, []byte{0xff, markerSOI, 0xff}) {
+			return
+		}
+		if im, err := Open(t.Context(), data, decodetest.Options(codec.OpenCV)); err == nil && im.Width*im.Height <= 1<<18 {
 			compare(t, data, int(variant), "the file")
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/jpeg/fast"
 	"github.com/refprep/refprep/internal/pool"
+	"github.com/refprep/refprep/internal/resample"
 )
 
 var decodedFast, decodedByLibjpeg, restarted atomic.Int64
@@ -25,8 +26,10 @@ func (f *file) Memory() int64 {
 	for _, size := range f.fast.BufferSizes() {
 		buffers += codec.Pooled(int64(size))
 	}
-	return max(buffers, f.libjpegMemory()+3*int64(f.width))
+	return max(buffers, f.libjpegMemory()) + 2*codec.Pooled(3*int64(f.planeStride())) // fastRows' planes and packed.
 }
+
+func (f *file) planeStride() int { return codec.CeilDiv(f.width, 64) * 64 }
 
 func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
 	return f.rows(ctx, 3, f.decoder, options)
@@ -61,23 +64,33 @@ func (f *file) rows(ctx context.Context, channels int, as codec.Decoder, options
 type fastRows struct {
 	ctx      context.Context
 	file     *file
-	channels int // Of a packed pixel.
+	channels int // Of the pixels that Read gives.
 	decoder  *fast.Decoder
+	fallback codec.Rows
 	y        int
 	err      error
 
-	fallback codec.Rows
-	row      []byte // One of fallback's.
+	planes, packed []byte // One row, on its way from one form to the other.
 }
 
 func (r *fastRows) Read(dst []byte, stride, n int) error {
 	if r.channels == 1 {
 		return r.ReadPlanes(dst, stride, 0, n)
 	}
-	if done, err := r.try(n, func() error { return r.decoder.ReadRGB(dst, stride, n) }); done {
-		return err
+	planeStride := r.file.planeStride()
+	if r.planes == nil {
+		r.planes = make([]byte, 3*planeStride)
 	}
-	return r.fallback.Read(dst, stride, n)
+	if r.Planes() == 1 {
+		planeStride = 0
+	}
+	for i := range n {
+		if err := r.ReadPlanes(r.planes, 0, planeStride, 1); err != nil {
+			return err
+		}
+		resample.Interleave(dst[i*stride:], r.planes[:r.file.width], r.planes[planeStride:], r.planes[2*planeStride:])
+	}
+	return nil
 }
 
 // Planes is how many channels ReadPlanes gives: 1 for grey, or 3 for red, green and blue.
@@ -86,47 +99,35 @@ func (r *fastRows) Planes() int { return r.file.channels() }
 // ReadPlanes puts channel c of each of the next n rows at dst[i*stride+c*planeStride:].
 // It may write on to the next multiple of 64 bytes.
 func (r *fastRows) ReadPlanes(dst []byte, stride, planeStride, n int) error {
-	if done, err := r.try(n, func() error { return r.decoder.ReadPlanes(dst, stride, planeStride, n) }); done {
-		return err
-	}
-	for i := range n {
-		if err := r.fallback.Read(r.row, 0, 1); err != nil {
-			return err
-		}
-		for c := range r.Planes() {
-			plane := dst[i*stride+c*planeStride:][:r.file.width]
-			for x := range plane {
-				plane[x] = r.row[r.channels*x+c]
-			}
+	if r.err == nil && r.fallback == nil {
+		r.err = r.decoder.ReadPlanes(dst, stride, planeStride, n)
+		if r.err == nil && r.y+n == r.file.height {
+			decodedFast.Add(1)
+		} else if errors.Is(r.err, fast.ErrUnusual) {
+			r.err = r.restart()
 		}
 	}
-	return nil
-}
-
-// try reads n rows on the fast path. If it is not done with them, they are the next that fallback gives.
-func (r *fastRows) try(n int, read func() error) (done bool, err error) {
-	if r.err != nil || r.fallback != nil {
-		return r.err != nil, r.err
+	for i := 0; i < n && r.fallback != nil && r.err == nil; i++ {
+		row := dst[i*stride:]
+		if r.err = r.fallback.Read(r.packed, 0, 1); r.Planes() == 1 {
+			copy(row, r.packed)
+		} else {
+			resample.Deinterleave(r.packed, row[:r.file.width], row[planeStride:], row[2*planeStride:])
+		}
 	}
-	if r.err = read(); errors.Is(r.err, fast.ErrUnusual) {
-		r.err = r.restart()
-		return r.err != nil, r.err
-	}
-	if r.y += n; r.y == r.file.height && r.err == nil {
-		decodedFast.Add(1)
-	}
-	return true, r.err
+	r.y += n
+	return r.err
 }
 
 // restart decodes the rows that have been given once more, so that libjpeg judges the whole file.
 func (r *fastRows) restart() (err error) {
 	restarted.Add(1)
 	r.decoder.Close()
-	if r.fallback, err = r.file.libjpegRows(r.ctx, r.channels, r.file.decoder); err != nil {
+	if r.fallback, err = r.file.libjpegRows(r.ctx, r.Planes(), r.file.decoder); err != nil {
 		return err
 	}
-	r.row = make([]byte, r.channels*r.file.width)
-	return r.fallback.Read(r.row, 0, r.y)
+	r.packed = make([]byte, r.Planes()*r.file.width+16)[16:] // libjpeg would write an aligned row past the cache.
+	return r.fallback.Read(r.packed, 0, r.y)
 }
 
 func (r *fastRows) Notes() codec.Notes {

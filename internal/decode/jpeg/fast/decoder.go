@@ -33,7 +33,6 @@ type Decoder struct {
 	buffers Buffers
 	held    [][]byte
 	ahead   *ahead // If set, it does the decoding.
-	packing []byte // One row's planes, on their way to being packed.
 	decoded int    // Rows of MCUs.
 	y       int
 }
@@ -43,7 +42,7 @@ const ownRows = 2
 
 // BufferSizes lists the most that a Decoder holds, piece by piece, apart from what it borrows.
 func (f *Frame) BufferSizes() []int {
-	sizes := []int{f.blocksBytes(), 3 * f.packingStride()}
+	sizes := []int{f.blocksBytes()}
 	if f.progressive {
 		sizes = append(sizes, f.masksBytes(), len(f.scans)*sizeOf[band](), len(f.scans)*markerListBytes(bandWindowBytes))
 	} else {
@@ -55,8 +54,6 @@ func (f *Frame) BufferSizes() []int {
 	}
 	return sizes
 }
-
-func (f *Frame) packingStride() int { return roundUp(f.width, 64) }
 
 // NewDecoder starts decoding. Once ctx is done, reading returns its error.
 func (f *Frame) NewDecoder(ctx context.Context, options Options) *Decoder {
@@ -104,24 +101,6 @@ func (d *Decoder) ReadPlanes(dst []byte, stride, planeStride, n int) error {
 			d.convert(dst[i*stride:], planeStride)
 		}
 		d.y++
-	}
-	return nil
-}
-
-// ReadRGB puts each of the next n rows, packed, at dst[i*stride:], and writes nothing between them.
-func (d *Decoder) ReadRGB(dst []byte, stride, n int) error {
-	planeStride := d.packingStride()
-	if d.packing == nil {
-		d.packing = d.get(3 * planeStride)
-	}
-	if len(d.planes) == 1 {
-		planeStride = 0
-	}
-	for i := range n {
-		if err := d.ReadPlanes(d.packing, 0, planeStride, 1); err != nil {
-			return err
-		}
-		packRGB(dst[i*stride:][:3*d.width], d.packing, planeStride)
 	}
 	return nil
 }
@@ -177,17 +156,4 @@ func (d *Decoder) convert(dst []byte, planeStride int) {
 		row.farCb, row.farCr, row.lower = &cb.row(far)[margin], &cr.row(far)[margin], uint16(d.y%2)
 	}
 	d.kernels.convert(d.lumaH, d.lumaV, &dst[0], planeStride, &row, d.width)
-}
-
-// packRGB interleaves three planes into all of dst.
-func packRGB(dst, planes []byte, planeStride int) {
-	width := len(dst) / 3
-	whole := width &^ 31
-	if whole > 0 {
-		_ = planes[2*planeStride+whole-1] // Assembly checks no bounds.
-		packRGBAVX2(&dst[0], &planes[0], planeStride, whole)
-	}
-	for x := whole; x < width; x++ {
-		dst[3*x], dst[3*x+1], dst[3*x+2] = planes[x], planes[planeStride+x], planes[2*planeStride+x]
-	}
 }

@@ -82,9 +82,6 @@ var hasFastBitDeposit = sync.OnceValue(func() bool {
 })
 
 //go:noescape
-func packRGBAVX2(dst, planes *byte, planeStride, width int)
-
-//go:noescape
 func inverseDCTAVX2(dst *byte, stride int, src *block, second, step, pairs int, quant *block) (largest uint32)
 
 //go:noescape

@@ -22,5 +22,3 @@ func readBand(*band, *block, *uint64, int) int { panic(noKernels) }
 func refineBand(*band, *block, *uint64, int) int { panic(noKernels) }
 
 func hasFastBitDeposit() bool { return false }
-
-func packRGBAVX2(*byte, *byte, int, int) { panic(noKernels) }

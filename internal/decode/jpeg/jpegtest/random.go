@@ -15,15 +15,15 @@ func Random(random *rand.Rand, maxSide int) (Encoding, []byte) {
 	case 0:
 		e.Shuffle, e.Optimise = random, false
 	case 1, 2:
-		e.Scans = randomScans(random, e.Grey)
+		e.Scans = RandomScans(random, e.Grey)
 	}
 	return e, Encode(e, Picture(random, e.Width, e.Height))
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// randomScans cuts the coefficients into bands and bits, and sends the pieces in any order that is allowed.
-func randomScans(random *rand.Rand, grey bool) (scans []Scan) {
+// RandomScans cuts the coefficients into bands and bits, and sends the pieces in any order that is allowed.
+func RandomScans(random *rand.Rand, grey bool) (scans []Scan) {
 	components := []int{0, 1, 2}
 	if grey {
 		components = components[:1]
