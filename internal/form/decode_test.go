@@ -21,7 +21,7 @@ func TestBase64EqualsTheStandardLibrary(t *testing.T) {
 					t.Fatalf("%s with a line break at %d gave %x, %v", text, at, got, err)
 				}
 			}
-			for at := range len(text) {
+			for at := range text {
 				wrong := slices.Clone(text)
 				wrong[at] = "\x00 !*,.:@[`{\x7f\x80\xff"[random.Uint64()%14]
 				if _, err := decodeBase64(wrong); err == nil {
