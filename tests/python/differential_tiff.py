@@ -57,7 +57,7 @@ def random_tiff(rng: Random) -> Sample:
     if rng.random() < 0.05:
         tags["format"] = [2] * (colours + extras)
     if photometric == YCBCR:
-        tags["chroma"] = [1, 1]
+        tags["chroma"] = rng.choice([[1, 1], [1, 1], [1, 1], [2, 1], [2, 2], [4, 1], [4, 2]])
     planar = colours + extras > 1 and photometric != LAB and rng.random() < 0.25
     compressions = COMPRESSIONS + ["g3", "g3:2d", "g3:2d:fill", "g4"] * (depth == 1) + ["lzw:2", "zip:2"] * (depth >= 8)
     if depth == 8 and not extras and photometric in (BLACK_IS_ZERO, RGB, CMYK) and not planar:
@@ -69,6 +69,8 @@ def random_tiff(rng: Random) -> Sample:
         tags["colours"] = [rng.randrange(65536) for _ in range(3 << depth)]
     shape = rng.randint(1, 70), rng.choice([rng.randint(1, 70), 32]), colours + extras
     samples = np.random.default_rng(rng.getrandbits(32)).integers(0, 1 << depth, shape, "u2" if depth > 8 else "u1")
+    if tags.get("chroma", [1, 1]) != [1, 1]:  # tiffcp copies no subsampled file. The bytes left over are ignored.
+        return Sample(script["tiff"](np.pad(samples, [(1, 1), (2, 2), (0, 0)]), photometric, **tags), f"YCbCr, {tags}", False)
     try:
         file = script["run"]("tiffcp", options, script["tiff"](samples, photometric, depth, planar, **tags))
     except subprocess.CalledProcessError:  # It cannot make every combination.

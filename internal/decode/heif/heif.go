@@ -46,7 +46,7 @@ func Open(ctx context.Context, data []byte, _ codec.Options) (*codec.Image, erro
 	if err := checkBoxes(f.format, data); err != nil {
 		return nil, err
 	}
-	child, err := f.start(ctx, C.REFPREP_HEIF_HEADER, isolate.HeaderMemory)
+	child, err := f.start(ctx, C.REFPREP_HEIF_HEADER, isolate.HeaderLimits)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func paddedPixels(width, height C.int32_t) int64 {
 	return int64(min(max(width, 0), longest)+margin) * int64(min(max(height, 0), longest)+margin)
 }
 
-func (f *file) start(ctx context.Context, task uint64, memory int64) (*isolate.Child, error) {
-	return libheif.Start(ctx, isolate.Job{Format: f.format, File: f.data, Patch: simplifyMeta(f.data), Task: task, Memory: memory})
+func (f *file) start(ctx context.Context, task uint64, limits isolate.Limits) (*isolate.Child, error) {
+	return libheif.Start(ctx, isolate.Job{Format: f.format, File: f.data, Patch: simplifyMeta(f.data), Task: task, Limits: limits})
 }
 
 func (f *file) decode(ctx context.Context) (codec.SampleRows, error) {
@@ -79,7 +79,7 @@ func (f *file) decode(ctx context.Context) (codec.SampleRows, error) {
 	if isOneFrame(f.data) {
 		task = map[codec.Format]uint64{codec.HEIC: C.REFPREP_HEIF_HEVC_FRAME, codec.AVIF: C.REFPREP_HEIF_AV1_FRAME}[f.format]
 	}
-	child, err := f.start(ctx, task, f.childMemory())
+	child, err := f.start(ctx, task, isolate.Limits{Memory: f.childMemory()})
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,8 @@ func (f *file) Memory() int64 {
 // childMemory is what libheif may allocate to decode the image.
 func (f *file) childMemory() int64 {
 	// The copies are the codec's frame, its filtered twin, libheif's own, and a converted or turned one.
-	const anyCodec, fileCopies, imageCopies, blockData = 16 << 20, 3, 4, 2
+	const anyCodec, fileCopies, imageCopies = 16 << 20, 3, 4
+	blockData := map[codec.Format]int{codec.HEIC: 1, codec.AVIF: 10}[f.format] // libaom needs the most.
 	pixelBytes := imageCopies*codec.CeilDiv(f.depth, 8)*f.layout.Channels + blockData
 	return anyCodec + fileCopies*int64(len(f.data)) + f.codedPixels*int64(pixelBytes)
 }

@@ -164,9 +164,7 @@ func TestLongChainOfItemsIsRefused(t *testing.T) {
 	for id := range uint16(9000) {
 		items = append(items, item{"iden", []byte{0}, [][]byte{size(96, 64)}, map[string][]uint16{"dimg": {id + 1}}})
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second) // Some versions take time that grows with its square.
-	defer cancel()
-	if _, _, _, err := decode(ctx, heic(items...), codec.RowOptions{}); err == nil || fault.CodeOf(err) == fault.Internal && ctx.Err() == nil {
+	if _, _, _, err := decode(t.Context(), heic(items...), codec.RowOptions{}); err == nil || fault.CodeOf(err) == fault.Internal {
 		t.Errorf("got %v", err)
 	}
 	decodetest.WaitForIdleDecoder(t)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -96,18 +97,26 @@ static void report_crash(int signal) {
   isolate_fail(ISOLATE_DAMAGED, "its decoder crashed on it");
 }
 
+static void report_overtime(int signal) {
+  (void)signal;
+  errno = 0;
+  isolate_fail(ISOLATE_TOO_LARGE, "it has so many parts that reading its header takes too long");
+}
+
 void isolate_run_child(void (*decode)(uint64_t task)) {
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
   signal(SIGABRT, report_crash);
   signal(SIGSEGV, report_crash);
+  signal(SIGXCPU, report_overtime);
   send_all(&(int32_t){getpid()}, sizeof(int32_t));
 
   isolate_job job;
   receive_all(&job, sizeof job);
   isolate_file_size = job.file_size;
   isolate_limit_memory(job.memory);
+  if (job.cpu_seconds > 0) setrlimit(RLIMIT_CPU, &(struct rlimit){job.cpu_seconds, job.cpu_seconds + 1});
   errno = 0;
   decode(job.task);
   isolate_finish();

@@ -9,7 +9,7 @@ enum { ISOLATE_SOCKET = 3 };
 
 // The parent sends a job, and after that only the parts of the file that the child wants.
 typedef struct {
-  uint64_t task, file_size, memory;
+  uint64_t task, file_size, memory, cpu_seconds;
 } isolate_job;
 
 // The child sends messages. The first two kinds name a part of the file, and the rest are followed by `size` bytes.

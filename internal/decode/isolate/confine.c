@@ -1,4 +1,4 @@
-// The limits on a child's memory and system calls. Only Linux enforces them.
+// What a child's memory holds, how much it gets, and which system calls it may make. Only Linux enforces these.
 #define _GNU_SOURCE
 #include "child.h"
 
@@ -10,6 +10,7 @@ void isolate_limit_memory(uint64_t bytes) { (void)bytes; }
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -56,6 +57,15 @@ static int filter_system_calls(void) { return 0; }
 
 void isolate_confine_template(void) {
   prctl(PR_SET_NAME, "refprep-decoder");
+#ifdef __GLIBC__
+  // Decoders leave parts of a damaged image as malloc gave them. This makes that zeros, never an address or old data.
+  mallopt(M_PERTURB, 0xff);
+  // Each further arena would take 64 MiB of the limit.
+  mallopt(M_ARENA_MAX, 1);
+  // The buffers of one tile are then reused for the next, without new page faults.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
   // A thread's stack counts against the limit, and is otherwise as large as `ulimit -s` says.
   pthread_attr_t threads;
   pthread_attr_init(&threads);

@@ -24,8 +24,16 @@ import (
 	"github.com/refprep/refprep/internal/fault"
 )
 
-// HeaderMemory is what a child may allocate to read a header, before the request has reserved anything.
-const HeaderMemory = 32 << 20
+// Limits bound a child. Its time is also bounded by the job's context.
+type Limits struct {
+	// Memory is the most that it may allocate, in bytes.
+	Memory int64
+	// CPUSeconds is 0 for no limit.
+	CPUSeconds int
+}
+
+// HeaderLimits are for reading a header, before the request has reserved anything. A real one takes a millisecond.
+var HeaderLimits = Limits{Memory: 32 << 20, CPUSeconds: 1}
 
 // Job is one piece of work on one file.
 type Job struct {
@@ -34,8 +42,7 @@ type Job struct {
 	Patch  Patch
 	// Task is passed to the library's C function.
 	Task uint64
-	// Memory is the most that the child may allocate, in bytes.
-	Memory int64
+	Limits
 }
 
 // Patch is read in place of the bytes of a file that it covers.
@@ -69,7 +76,10 @@ func (l *Library) Start(ctx context.Context, job Job) (*Child, error) {
 		l.ready = make(chan started, spareChildren-1)
 		go keepReady(l.Name, l.ready)
 	})
-	order := C.isolate_job{task: C.uint64_t(job.Task), file_size: C.uint64_t(len(job.File)), memory: C.uint64_t(job.Memory)}
+	order := C.isolate_job{
+		task: C.uint64_t(job.Task), file_size: C.uint64_t(len(job.File)),
+		memory: C.uint64_t(job.Memory), cpu_seconds: C.uint64_t(job.CPUSeconds),
+	}
 	var err error
 	// A child that was started ahead may have been killed since, or have failed for a reason that has passed.
 	for range spareChildren + 2 {

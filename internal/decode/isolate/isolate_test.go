@@ -21,7 +21,7 @@ import (
 var library = &isolate.Library{Name: "mock"}
 
 func job(task uint64, file []byte) isolate.Job {
-	return isolate.Job{Format: codec.HEIC, File: file, Task: task, Memory: 2 * mock.AllocatedBytes}
+	return isolate.Job{Format: codec.HEIC, File: file, Task: task, Limits: isolate.HeaderLimits}
 }
 
 // output returns the first size bytes that a job gives.
@@ -109,6 +109,12 @@ func TestCrashRefusesOnlyItsOwnFile(t *testing.T) {
 		t.Errorf("a crash gave %v", err)
 	}
 	checkItWorks(t)
+}
+
+func TestEndlessHeaderIsRefused(t *testing.T) {
+	if _, err := output(t.Context(), job(mock.Spin, nil), 100); fault.CodeOf(err) != fault.TooLarge {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestLibraryThatCannotStartIsNotTheFilesFault(t *testing.T) {

@@ -41,7 +41,9 @@ func must[T any](value T, err error) T {
 }
 
 func spin(ctx context.Context) (*isolate.Child, int) {
-	child := must(library.Start(ctx, job(mock.Spin, nil)))
+	endless := job(mock.Spin, nil)
+	endless.CPUSeconds = 0
+	child := must(library.Start(ctx, endless))
 	return child, int(*must(isolate.Receive[int32](child)))
 }
 

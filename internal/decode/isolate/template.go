@@ -24,12 +24,9 @@ const (
 
 // environment is all that a template is given of its own.
 var environment = []string{
-	// Decoders leave parts of a damaged image as malloc gave them. With perturb that is zeros, and never an address
-	// or a freed block; the thread cache would bypass it. One arena keeps the address space close to what is used.
-	// The rest saves page faults.
-	"GLIBC_TUNABLES=glibc.malloc.perturb=255:glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1" +
-		":glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=8388608",
-	"MallocPreScribble=1", // As perturb, on macOS.
+	// glibc's thread cache would hand out blocks without clearing them (see confine.c). Huge pages save page faults.
+	"GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.hugetlb=1",
+	"MallocPreScribble=1", // macOS then fills what it allocates.
 	"LD_BIND_NOW=1",       // Symbols are looked up once, and not in every child.
 }
 

@@ -31,7 +31,7 @@ func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image
 		return nil, codec.Unsupported(codec.TIFF, "a camera's raw data (CR2)")
 	}
 	f := &file{data: data, decoder: options.Decoder}
-	child, err := f.start(ctx, C.REFPREP_TIFF_PAGE, isolate.HeaderMemory)
+	child, err := f.start(ctx, C.REFPREP_TIFF_PAGE, isolate.HeaderLimits)
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +62,8 @@ func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image
 	}, f)
 }
 
-func (f *file) start(ctx context.Context, task uint64, memory int64) (*isolate.Child, error) {
-	return libtiff.Start(ctx, isolate.Job{Format: codec.TIFF, File: f.data, Task: task, Memory: memory})
+func (f *file) start(ctx context.Context, task uint64, limits isolate.Limits) (*isolate.Child, error) {
+	return libtiff.Start(ctx, isolate.Job{Format: codec.TIFF, File: f.data, Task: task, Limits: limits})
 }
 
 func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
@@ -92,7 +92,7 @@ func (f *file) decode(ctx context.Context, byLibtiff bool) (codec.Raster, codec.
 		task, size = C.REFPREP_TIFF_RGBA, 4*f.width
 		layout, steps = f.fromRGBA()
 	}
-	child, err := f.start(ctx, task, f.childMemory())
+	child, err := f.start(ctx, task, isolate.Limits{Memory: f.childMemory()})
 	if err != nil {
 		return layout, nil, err
 	}

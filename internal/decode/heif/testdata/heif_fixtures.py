@@ -72,6 +72,7 @@ def files() -> Files:
     yield "alpha.avif", avif(rgba)
     yield "turned.avif", avif(np.rot90(rgb), 6)
     yield "mirrored.avif", avif(rgb[:, ::-1], 2)
+    yield "10-bit-turned.avif", avif(np.rot90(rgb).astype(np.uint16) << 2, 6)
     yield "10-bit.avif", avif(rgb.astype(np.uint16) << 2)
 
 
