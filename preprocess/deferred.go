@@ -32,7 +32,7 @@ func (p *imagePlan) deferredValues(name string, levels []byte) *tensor.Deferred 
 	if name != option.PixelValues {
 		dtype := p.options.MaskDType
 		size := dtype.Size()
-		return &tensor.Deferred{Step: size, Fill: func(dst []byte, offset int) { widen(dst, dtype, levels[offset/size:][:len(dst)/size]) }}
+		return &tensor.Deferred{Step: size, Fill: func(dst []byte, offset int) { resample.Widen(dst, dtype, levels[offset/size:][:len(dst)/size]) }}
 	}
 	norm := p.options.Norm()
 	pixels := deferredPixels{writer: norm.Writer(), levels: plane{levels, p.Padded, tensor.Uint8, 3}, planes: 1, valueBytes: norm.DType.Size()}

@@ -166,9 +166,9 @@ func (s *samplePlan) place(into plane, values []uint8, padding uint8) {
 		case row == geometry.Outside:
 			fill(line, into.dtype, padding)
 		case sameColumns:
-			widen(line, into.dtype, values[int(row)*from.Width:][:from.Width])
+			resample.Widen(line, into.dtype, values[int(row)*from.Width:][:from.Width])
 		default:
-			widen(line, into.dtype, pick(picked, values[int(row)*from.Width:][:from.Width], columns, padding))
+			resample.Widen(line, into.dtype, pick(picked, values[int(row)*from.Width:][:from.Width], columns, padding))
 		}
 	}
 }

@@ -60,21 +60,9 @@ func fill(data []byte, dtype tensor.DType, value uint8) {
 		clear(data)
 		return
 	}
-	widen(data, dtype, []uint8{value})
+	resample.Widen(data, dtype, []uint8{value})
 	for n := dtype.Size(); n < len(data); n *= 2 {
 		copy(data[n:], data[:n])
-	}
-}
-
-// widen writes values at the start of data, as one of the mask types.
-func widen(data []byte, dtype tensor.DType, values []uint8) {
-	switch dtype {
-	case tensor.Int64:
-		resample.Widen(tensor.View[int64](data), values)
-	case tensor.Float32:
-		convert(tensor.View[float32](data), values)
-	default:
-		copy(data, values)
 	}
 }
 

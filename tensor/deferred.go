@@ -21,7 +21,8 @@ type Deferred struct {
 var errDeferred = errors.New("text cannot be made from a deferred tensor")
 
 // pieceBytes leaves room in a second-level cache for the system's copy of the piece.
-const pieceBytes = 256 << 10
+// It is just under four of TCP's largest packets, since a little more would take a fifth.
+const pieceBytes = 254 << 10
 
 // A part is some bytes of a document: data, or else size bytes that are deferred.
 type part struct {

@@ -54,33 +54,41 @@ func (p *pair) weights() (a, b int64) {
 // convolveHorizontalGo makes an output for each span in the first n rows of a strip, eight rows at a time.
 func convolveHorizontalGo(dst, src block, n int, spans []span, pairs []pair, scratch []byte) {
 	first, end := inputsOf(spans)
-	columns := tensor.View[twoSums](scratch)[:4*(end-first)]
+	width := roundUp(end-first, 4)
+	columns := tensor.View[twoSums](scratch)[:4*width]
 	for c := range src.planes {
 		for top := 0; top < n; top += 8 {
 			for k := range 4 {
-				upper, lower := src.from(top + 2*k).plane(c)[first:end], src.from(top + 2*k + 1).plane(c)[first:end]
-				for x := range upper {
-					columns[4*x+k] = twoSums(upper[x]) | twoSums(lower[x])<<32
-				}
+				pairRows(columns, k, src.from(top + 2*k).plane(c)[first:][:width], src.from(top + 2*k + 1).plane(c)[first:])
 			}
-			out := dst.from(top).plane(c)
+			out, stride := dst.from(top).plane(c), dst.stride
 			for x, s := range spans {
-				for k, sum := range sumHorizontal(columns[4*(int(s.first)-first):], pairs[s.offset:][:s.pairs]) {
-					out[2*k*dst.stride+x], out[(2*k+1)*dst.stride+x] = roundTwo(sum)
-				}
+				s0, s1, s2, s3 := sumHorizontal(columns[4*(int(s.first)-first):], pairs[s.offset:][:s.pairs])
+				out[x], out[x+stride] = roundTwo(s0)
+				out[x+2*stride], out[x+3*stride] = roundTwo(s1)
+				out[x+4*stride], out[x+5*stride] = roundTwo(s2)
+				out[x+6*stride], out[x+7*stride] = roundTwo(s3)
 			}
 		}
 	}
 }
 
-func sumHorizontal(columns []twoSums, pairs []pair) [4]twoSums {
-	var s0, s1, s2, s3 twoSums
+// pairRows sets element k of each column's four to its levels in two rows.
+func pairRows(columns []twoSums, k int, upper, lower []byte) {
+	for x := 0; x < len(upper); x += 4 {
+		both := uint64(binary.LittleEndian.Uint32(upper[x:x+4])) | uint64(binary.LittleEndian.Uint32(lower[x:x+4]))<<32
+		out := columns[4*x+k : 4*x+k+13]
+		out[0], out[4], out[8], out[12] = twoLevels(both, 0), twoLevels(both, 1), twoLevels(both, 2), twoLevels(both, 3)
+	}
+}
+
+func sumHorizontal(columns []twoSums, pairs []pair) (s0, s1, s2, s3 twoSums) {
 	for i := range pairs {
 		a, b := pairs[i].weights()
-		in := (*[8]twoSums)(columns[8*i:])
+		in := (*[8]twoSums)(columns[8*i : 8*i+8])
 		s0, s1, s2, s3 = s0+a*in[0]+b*in[4], s1+a*in[1]+b*in[5], s2+a*in[2]+b*in[6], s3+a*in[3]+b*in[7]
 	}
-	return [4]twoSums{s0, s1, s2, s3}
+	return s0, s1, s2, s3
 }
 
 // convolveVerticalGo sets some columns of a row to the weighted sum of rows of the same shape, two for each pair.
@@ -140,10 +148,10 @@ func sumVertical(rows [][]byte, pairs []pair, x int) (sums [vectorBytes / 8][4]t
 	return sums
 }
 
-// widen is OpenCV's step along the upright rows, which gives 15 bits. The weights are as splitWeights gives them.
-func widen(a, b byte, high, low uint16) uint32 {
-	weights := uint32(high&0xff)<<20 + uint32(high>>8)<<4 + uint32(low&0xff)<<16 + uint32(low>>8)
-	return (uint32(a)*(weights>>16) + uint32(b)*(weights&0xffff)) >> 4
+// widen is OpenCV's step along the upright rows, for two pairs of levels at once. It gives 15 bits for each.
+func widen(a, b twoSums, high, low uint16) (first, second uint32) {
+	sums := a*twoSums(high&0xff<<4+low&0xff) + b*twoSums(high>>8<<4+low>>8)
+	return uint32(sums) >> 4, uint32(sums >> 36)
 }
 
 // narrow is OpenCV's step along the upright columns, back to 8 bits.
@@ -154,13 +162,20 @@ func narrow(a, b uint32, weightA, weightB uint16) byte {
 // interpolateLinearGo makes each output from two gathered bytes of each row, with the words of taps.linear for its column and its row.
 func interpolateLinearGo(dst, upper, lower []byte, first, second []uint16, row [2]uint16, transposed bool) {
 	first, second = first[:len(dst)], second[:len(dst)]
-	for x := range dst {
-		u, l := (*[2]byte)(upper[2*x:2*x+2]), (*[2]byte)(lower[2*x:2*x+2])
-		if transposed {
-			dst[x] = narrow(widen(u[0], l[0], row[0], row[1]), widen(u[1], l[1], row[0], row[1]), first[x], second[x])
-		} else {
-			dst[x] = narrow(widen(u[0], u[1], first[x], second[x]), widen(l[0], l[1], first[x], second[x]), row[0], row[1])
+	rowFirst, rowSecond := row[0], row[1]
+	uppers, lowers := tensor.View[uint16](upper)[:len(dst)], tensor.View[uint16](lower)[:len(dst)]
+	if transposed {
+		for x := range dst {
+			u, l := twoSums(uppers[x]), twoSums(lowers[x])
+			left, right := widen(u&0xff|u>>8<<32, l&0xff|l>>8<<32, rowFirst, rowSecond)
+			dst[x] = narrow(left, right, first[x], second[x])
 		}
+		return
+	}
+	for x := range dst {
+		both := uint64(uppers[x]) | uint64(lowers[x])<<32
+		above, below := widen(twoLevels(both, 0), twoLevels(both, 1), first[x], second[x])
+		dst[x] = narrow(above, below, rowFirst, rowSecond)
 	}
 }
 

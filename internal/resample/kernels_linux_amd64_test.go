@@ -170,7 +170,7 @@ func TestDeinterleaveEqualsTwin(t *testing.T) {
 func TestWidenEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		levels := guarded[byte](t, t.between(1, 300))
-		compareWithTwin(t, guarded[int64](t, len(levels)), 0, len(levels), 1, func(dst []int64) { Widen(dst, levels) })
+		compareWithTwin(t, guarded[int64](t, len(levels)), 0, len(levels), 1, func(dst []int64) { widen64(dst, levels) })
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"sync"
 
 	"github.com/x448/float16"
 
@@ -107,8 +108,19 @@ func (w *Writer) Row(dst []byte, planeStride int, row Row) {
 // Values normalises levels that already lie in the tensor's order: those of one channel if it is planar, or else whole pixels, with channel 0.
 func (w *Writer) Values(dst, levels []byte, channel int) { w.normalisers[channel].apply(dst, levels) }
 
-// Widen sets the start of dst to the levels of a mask.
-func Widen(dst []int64, levels []byte) { widen64(dst[:len(levels)], levels) }
+// Widen writes the levels of a mask at the start of dst, as int64, float32 or uint8.
+func Widen(dst []byte, dtype tensor.DType, levels []byte) {
+	switch dtype {
+	case tensor.Int64:
+		widen64(tensor.View[int64](dst)[:len(levels)], levels)
+	case tensor.Float32:
+		plainFloats().Values(dst, levels, 0)
+	default:
+		copy(dst, levels)
+	}
+}
+
+var plainFloats = sync.OnceValue(Norm{DType: tensor.Float32, Std: [3]float32{1, 1, 1}}.Writer)
 
 // A normaliser turns a run of levels, whose channels repeat after three, into values.
 type normaliser struct {
