@@ -204,6 +204,9 @@ func (p *parser) readScan(body []byte) bool {
 	if len(body) < 6 || len(body) != 4+2*int(body[0]) || p.scans == nil && !p.settleColours() {
 		return false
 	}
+	for id := 0; id < len(standardDC) && !p.progressive; id++ { // Some releases of libjpeg supply them to no progressive file.
+		p.dc[id], p.ac[id] = p.dc[id].or(standardDC[id]), p.ac[id].or(standardAC[id])
+	}
 	band := body[len(body)-3:]
 	s := scan{first: int(band[0]), last: int(band[1]), before: int(band[2] >> 4), shift: int(band[2] & 15), restartInterval: cmp.Or(p.restartInterval, math.MaxInt)}
 	for c := range slices.Chunk(body[1:len(body)-3], 2) {
@@ -212,7 +215,7 @@ func (p *parser) readScan(body []byte) bool {
 			return false
 		}
 		s.components = append(s.components, index)
-		s.dc, s.ac = append(s.dc, p.dc[dc].orStandard(standardDC, dc)), append(s.ac, p.ac[ac].orStandard(standardAC, ac))
+		s.dc, s.ac = append(s.dc, p.dc[dc]), append(s.ac, p.ac[ac])
 	}
 	p.scans = append(p.scans, s)
 	if p.progressive {

@@ -30,15 +30,15 @@ var (
 			"a4a5a6a7a8a9aab2b3b4b5b6b7b8b9bac2c3c4c5c6c7c8c9cad2d3d4d5d6d7d8d9dae2e3e4e5e6e7e8e9eaf2f3f4f5f6f7f8f9fa")
 )
 
-func fromHex(luma, chroma string) (specs [4]huffmanSpec) {
+func fromHex(luma, chroma string) (specs [2]huffmanSpec) {
 	specs[0], _ = hex.DecodeString(luma)
 	specs[1], _ = hex.DecodeString(chroma)
 	return specs
 }
 
-func (s huffmanSpec) orStandard(standard [4]huffmanSpec, id byte) huffmanSpec {
+func (s huffmanSpec) or(other huffmanSpec) huffmanSpec {
 	if s == nil {
-		return standard[id]
+		return other
 	}
 	return s
 }
