@@ -70,7 +70,9 @@ def random_tiff(rng: Random) -> Sample:
     shape = rng.randint(1, 70), rng.choice([rng.randint(1, 70), 32]), colours + extras
     samples = np.random.default_rng(rng.getrandbits(32)).integers(0, 1 << depth, shape, "u2" if depth > 8 else "u1")
     if tags.get("chroma", [1, 1]) != [1, 1]:  # tiffcp copies no subsampled file. The bytes left over are ignored.
-        return Sample(script["tiff"](np.pad(samples, [(1, 1), (2, 2), (0, 0)]), photometric, **tags), f"YCbCr, {tags}", False)
+        return Sample(
+            script["tiff"](np.pad(samples, [(1, 1), (2, 2), (0, 0)]), photometric, **tags), f"YCbCr, {tags}", False
+        )
     try:
         file = script["run"]("tiffcp", options, script["tiff"](samples, photometric, depth, planar, **tags))
     except subprocess.CalledProcessError:  # It cannot make every combination.

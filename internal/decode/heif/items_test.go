@@ -84,22 +84,22 @@ func grid(side uint16, tile int) item {
 	return item{"grid", fields(version0, side, side), [][]byte{size(uint32(side), uint32(side))}, map[string][]uint16{"dimg": {uint16(tile)}}}
 }
 
-func decode(ctx context.Context, data []byte, options codec.RowOptions) (*codec.Image, []byte, codec.Notes, error) {
+func decode(ctx context.Context, data []byte) (*codec.Image, []byte, codec.Notes, error) {
 	im, err := Open(ctx, data, codec.Options{})
 	if err != nil {
 		return nil, nil, codec.Notes{}, err
 	}
-	pix, notes, err := decodetest.ReadAll(ctx, im, options)
+	pix, notes, err := decodetest.ReadAll(ctx, im, codec.RowOptions{})
 	return im, pix, notes, err
 }
 
 func TestRotationMayBeListedBeforeTheSize(t *testing.T) {
 	turn := box("irot", uint8(3))
-	_, want, _, err := decode(t.Context(), heic(frame(t, "plain.heic", size(96, 64), turn)), codec.RowOptions{})
+	_, want, _, err := decode(t.Context(), heic(frame(t, "plain.heic", size(96, 64), turn)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	im, got, _, err := decode(t.Context(), heic(frame(t, "plain.heic", turn, size(96, 64))), codec.RowOptions{})
+	im, got, _, err := decode(t.Context(), heic(frame(t, "plain.heic", turn, size(96, 64))))
 	if err != nil || im.Width != 64 || im.Height != 96 || !bytes.Equal(got, want) {
 		t.Errorf("got other pixels, %+v and %v", im, err)
 	}
@@ -113,8 +113,8 @@ func TestPhotoWithAGainMapIsItsPrimaryImage(t *testing.T) {
 		auxiliary.references = map[string][]uint16{"auxl": {toneMappedID, primaryID}}
 		exif := item{kind: "Exif", data: fields(version0, "MM\x00*"), references: map[string][]uint16{"cdsc": {primaryID, toneMappedID}}}
 		toneMapped := item{"tmap", make([]byte, 62), [][]byte{size(96, 64)}, map[string][]uint16{"dimg": {primaryID, gainMapID}}}
-		_, want, _, _ := decode(t.Context(), heic(primary), codec.RowOptions{})
-		_, got, notes, err := decode(t.Context(), heic(auxiliary, exif, toneMapped, primary), codec.RowOptions{})
+		_, want, _, _ := decode(t.Context(), heic(primary))
+		_, got, notes, err := decode(t.Context(), heic(auxiliary, exif, toneMapped, primary))
 		if err != nil || notes.TransparencyDropped != transparent {
 			t.Fatalf("with %s: %+v, %v", kind, notes, err)
 		}
@@ -129,7 +129,7 @@ func TestWhatLibheifLacksIsNotCalledDamage(t *testing.T) {
 		"an unknown codec": heic(future),
 		"a sequence alone": slices.Concat(box("ftyp", "avis", version0, "avismsf1"), box("moov", "x"), box("mdat", "x")),
 	} {
-		if _, _, _, err := decode(t.Context(), data, codec.RowOptions{}); fault.CodeOf(err) != fault.UnsupportedFormat {
+		if _, _, _, err := decode(t.Context(), data); fault.CodeOf(err) != fault.UnsupportedFormat {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
@@ -143,10 +143,10 @@ func TestUndecodedBlocksShowNoOtherPhoto(t *testing.T) {
 		damaged.data[12+bit] ^= 1 << (bit % 8)
 		var replies [][]byte
 		for _, earlier := range []string{"plain.heic", "bt709-limited.heic", "lossless.avif"} {
-			if _, _, _, err := decode(t.Context(), decodetest.Read(t, earlier), codec.RowOptions{}); err != nil {
+			if _, _, _, err := decode(t.Context(), decodetest.Read(t, earlier)); err != nil {
 				t.Fatal(err)
 			}
-			_, pix, _, _ := decode(t.Context(), heic(damaged), codec.RowOptions{})
+			_, pix, _, _ := decode(t.Context(), heic(damaged))
 			replies = append(replies, pix)
 		}
 		if len(slices.CompactFunc(replies, bytes.Equal)) > 1 {
@@ -164,7 +164,7 @@ func TestLongChainOfItemsIsRefused(t *testing.T) {
 	for id := range uint16(9000) {
 		items = append(items, item{"iden", []byte{0}, [][]byte{size(96, 64)}, map[string][]uint16{"dimg": {id + 1}}})
 	}
-	if _, _, _, err := decode(t.Context(), heic(items...), codec.RowOptions{}); err == nil || fault.CodeOf(err) == fault.Internal {
+	if _, _, _, err := decode(t.Context(), heic(items...)); err == nil || fault.CodeOf(err) == fault.Internal {
 		t.Errorf("got %v", err)
 	}
 	decodetest.WaitForIdleDecoder(t)
@@ -197,7 +197,7 @@ func TestNestedGridsKeepToTheDeclaredMemory(t *testing.T) {
 }
 
 func TestFrameLargerThanDeclaredIsRefused(t *testing.T) {
-	_, _, _, err := decode(t.Context(), heic(frame(t, "large.heic", size(8, 8))), codec.RowOptions{})
+	_, _, _, err := decode(t.Context(), heic(frame(t, "large.heic", size(8, 8))))
 	if code := fault.CodeOf(err); code != fault.TooLarge && code != fault.CorruptImage {
 		t.Errorf("got %v", err)
 	}

@@ -82,7 +82,7 @@ func (l *Library) Start(ctx context.Context, job Job) (*Child, error) {
 	}
 	var err error
 	// A child that was started ahead may have been killed since, or have failed for a reason that has passed.
-	for range spareChildren + 2 {
+	for range spareChildren + 3 {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
