@@ -21,7 +21,7 @@ import transformers as hf
 import wire
 from cases import Case, Sample
 from differential_pipeline import differences
-from inputs import WORDS, Array, Picture, Plane, encode, random_picture, random_shape
+from inputs import WORDS, Array, Picture, Plane, encode, library_rgb, random_picture, random_shape
 from model_folders import FAMILIES, MARKERS, openai_tokenizer, save_published, write_changed
 from oracle import Meta, Refusal, Tensors
 from PIL import Image
@@ -145,6 +145,12 @@ def random_text(rng: Random) -> str:
 
 
 def is_comparable(picture: Picture, model: Reference) -> bool:
+    # HEIF has no one set of pixels, and some kinds of file are misread by one library. refprep marks both as not exact.
+    if (
+        picture.pixels is not None
+        or not library_rgb(picture.file, "opencv" if isinstance(model, Cris) else "pillow")[1]
+    ):
+        return False
     if isinstance(model, Cris):
         return True
     # Before CLIP crops a sliver, transformers enlarges all of it, which can take gigabytes.
@@ -152,9 +158,7 @@ def is_comparable(picture: Picture, model: Reference) -> bool:
     images = model.processor.image_processor
     enlarged = (images.size.shortest_edge or 0) * max(picture.stored_size) / min(picture.stored_size)
     unbounded = not images.size.longest_edge and model.family != "vilt"
-    too_large = unbounded and enlarged > (30_000 if images.do_center_crop else 4096)
-    # Pillow clips 16-bit grey to white. refprep keeps the high byte, and says that it is not exact.
-    return not too_large and not Image.open(io.BytesIO(picture.file)).mode.startswith("I;16")
+    return not unbounded or enlarged <= (30_000 if images.do_center_crop else 4096)
 
 
 def random_sample(rng: Random, model: Reference, with_mask: bool, with_text: bool) -> Sample:
