@@ -56,6 +56,9 @@ func (r *Reply) Memory() int64 {
 	bytes := r.Body.Size()
 	for _, t := range r.tensors {
 		bytes += int64(len(t.Data))
+		if t.Deferred != nil { // It is made from a byte for each element.
+			bytes += int64(t.Len())
+		}
 	}
 	return bytes
 }

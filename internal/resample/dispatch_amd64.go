@@ -122,7 +122,8 @@ func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height i
 
 // The kernels below touch no slack. Their last block overlaps the one before, so they need at least one.
 
-func interleave(packed, red, green, blue []byte) {
+// Interleave packs a row's three planes into RGB. The length of red is the row's width.
+func Interleave(packed, red, green, blue []byte) {
 	switch width := len(red); {
 	case instructions == portable || width < int(instructions):
 		interleaveGo(packed, red, green, blue)
@@ -133,7 +134,8 @@ func interleave(packed, red, green, blue []byte) {
 	}
 }
 
-func deinterleave(packed, red, green, blue []byte) {
+// Deinterleave undoes Interleave.
+func Deinterleave(packed, red, green, blue []byte) {
 	switch width := len(red); {
 	case instructions == portable || width < int(instructions):
 		deinterleaveGo(packed, red, green, blue)

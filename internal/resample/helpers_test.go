@@ -65,7 +65,7 @@ func noise(width, height int) []byte {
 func rowOf(packed []byte) Row {
 	width := len(packed) / channels
 	row := Row{make([]byte, width, len(packed)), width}
-	deinterleave(packed, row.plane(0), row.plane(1), row.plane(2))
+	Deinterleave(packed, row.plane(0), row.plane(1), row.plane(2))
 	return row
 }
 
@@ -139,7 +139,7 @@ func resize(t rapid.TB, j Job, unread []byte, planes int, dirt byte) []byte {
 			t.Fatalf("%+v: row %d came twice, or with %d pixels", j, y, len(row.Pix))
 		}
 		rows[y] = make([]byte, size.X*channels)
-		interleave(rows[y], row.plane(0), row.plane(1), row.plane(2))
+		Interleave(rows[y], row.plane(0), row.plane(1), row.plane(2))
 	})
 	if err != nil || len(unread) > 0 {
 		t.Fatalf("%+v: error %v, %d bytes unread", j, err, len(unread))

@@ -163,7 +163,7 @@ func TestDeinterleaveEqualsTwin(t *testing.T) {
 	checkKernel(t, func(t trial) {
 		n := t.between(1, 300)
 		packed := guarded[byte](t, channels*n)
-		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { deinterleave(packed, dst[:n], dst[n:], dst[2*n:]) })
+		compareWithTwin(t, guarded[byte](t, channels*n), n, n, channels, func(dst []byte) { Deinterleave(packed, dst[:n], dst[n:], dst[2*n:]) })
 	})
 }
 

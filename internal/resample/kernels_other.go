@@ -30,9 +30,11 @@ func transpose(dst []byte, dstStride int, src []byte, srcStride, width, height i
 	transposeGo(dst, dstStride, src, srcStride, width, height)
 }
 
-func interleave(packed, red, green, blue []byte) { interleaveGo(packed, red, green, blue) }
+// Interleave packs a row's three planes into RGB. The length of red is the row's width.
+func Interleave(packed, red, green, blue []byte) { interleaveGo(packed, red, green, blue) }
 
-func deinterleave(packed, red, green, blue []byte) { deinterleaveGo(packed, red, green, blue) }
+// Deinterleave undoes Interleave.
+func Deinterleave(packed, red, green, blue []byte) { deinterleaveGo(packed, red, green, blue) }
 
 func normalise(dst, levels []byte, m *normaliser) { m.lookUp(dst, levels) }
 

@@ -92,14 +92,14 @@ func (w *Writer) Row(dst []byte, planeStride int, row Row) {
 		w.normalisers[1].apply(dst[planeStride:], second)
 		w.normalisers[2].apply(dst[2*planeStride:], third)
 	case w.size == 1:
-		interleave(dst, first, second, third)
+		Interleave(dst, first, second, third)
 	default:
 		const piece = 512
 		var packed [piece * channels]byte
 		for x := 0; x < width; x += piece {
 			from, to := max(min(x, width-vectorBytes), 0), min(x+piece, width) // A short last piece would be slow.
 			levels := packed[:(to-from)*channels]
-			interleave(levels, first[from:to], second[from:], third[from:])
+			Interleave(levels, first[from:to], second[from:], third[from:])
 			w.normalisers[0].apply(dst[from*channels*w.size:], levels)
 		}
 	}

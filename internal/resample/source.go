@@ -52,7 +52,7 @@ func (p sourcePass) start(scratch []byte) producer {
 			}
 			for i := range rows {
 				row := dst.from(top + i)
-				deinterleave(packed[i*stride:], row.pix[:p.width], row.plane(1), row.plane(2))
+				Deinterleave(packed[i*stride:], row.pix[:p.width], row.plane(1), row.plane(2))
 			}
 		}
 		return nil
