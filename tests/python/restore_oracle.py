@@ -103,7 +103,7 @@ def probabilities(case: Case, row: int) -> np.ndarray:
         centres, unit = (2 * np.arange(photo[axis]) + 1) * frame.resized[axis], 2 * photo[axis]
         return (centres >= before[axis] * unit) & (centres < (frame.resized[axis] - after[axis]) * unit)
 
-    return resize(x, photo, **TO_PHOTO.get(profile, {}))[0, 0].numpy() * np.outer(seen(1), seen(0))
+    return np.where(np.outer(seen(1), seen(0)), resize(x, photo, **TO_PHOTO.get(profile, {}))[0, 0].numpy(), 0)
 
 
 def encoded(mask: np.ndarray) -> dict[str, Any]:
@@ -123,10 +123,11 @@ def mask_object(case: Case, row: int) -> Object:
 def detections(case: Case, row: int) -> list[Object]:
     import transformers as hf  # It takes seconds to load.
 
-    given = SimpleNamespace(
+    given: Any = SimpleNamespace(
         **{name: torch.from_numpy(value[row : row + 1]).float() for name, value in case.outputs.items()}
     )
-    how = {"target_sizes": [case.sizes[row][::-1]]} | {k: v for k, v in case.options.items() if k == "threshold"}
+    how: dict[str, Any] = {name: value for name, value in case.options.items() if name == "threshold"}
+    how["target_sizes"] = [case.sizes[row][::-1]]
     extras: dict[str, Any] = {}
     if case.profile == "sam3":
         for name, offset in (("must", TOLERANCE), ("may", -TOLERANCE)):
