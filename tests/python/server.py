@@ -40,7 +40,7 @@ def refprep(*flags: str) -> list[str]:
 
 @contextmanager
 def started(command: Sequence[str], variables: Mapping[str, str]) -> Iterator[Started]:
-    """Run a server that picks its own port and logs it as JSON under "url", so that no other program can be behind it."""
+    """Run a server that picks its own port, so that no other program can be behind it, and logs it as "url"."""
     with tempfile.NamedTemporaryFile(prefix="refprep-log-") as file:
         log, deadline = Path(file.name), time.monotonic() + START_SECONDS
         process = subprocess.Popen(command, stdout=file, stderr=file, env=variables)
