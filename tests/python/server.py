@@ -1,9 +1,14 @@
-"""Starts a server on a free loopback port. Every test and benchmark in Python does so through this module."""
+"""Starts a server on a free loopback port. Every test and benchmark in Python does so through this module.
+
+As a command, it runs another while a server is up:
+    server.py [FLAG...] -- COMMAND..., where {url} stands for the server.
+"""
 
 import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,3 +69,9 @@ def running(*flags: str) -> Iterator[str]:
     """Yield the URL of a refprep server that has these flags."""
     with started(refprep(*flags), environment()) as server:
         yield server.url
+
+
+if __name__ == "__main__":
+    split = sys.argv.index("--")
+    with running(*sys.argv[1:split]) as url:
+        sys.exit(subprocess.call([word.replace("{url}", url) for word in sys.argv[split + 1 :]]))
