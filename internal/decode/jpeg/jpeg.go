@@ -41,6 +41,7 @@ type file struct {
 	components []byte
 	// multiScan is set when libjpeg must hold every coefficient before it can give a row.
 	multiScan bool
+	scans     int // Of such a file.
 	// fast is nil unless the fast path can try the file.
 	fast  *fast.Frame
 	route fast.Options
@@ -89,7 +90,10 @@ func open(data []byte, options codec.Options, route fast.Options) (*codec.Image,
 				return nil, codec.Corrupt(codec.JPEG, "its pixels come before their header")
 			}
 			f.multiScan = f.multiScan || int(body[0]) < f.channels()
-			if f.multiScan && 1+countScans(rest) > options.MaxScans {
+			if f.multiScan {
+				f.scans = 1 + countScans(rest)
+			}
+			if f.scans > options.MaxScans {
 				return nil, fault.New(fault.TooLarge,
 					"the JPEG has more than %d scans (--max-jpeg-scans); save it again as an ordinary JPEG", options.MaxScans)
 			}
@@ -155,13 +159,14 @@ func nextSegment(data []byte) (marker byte, body, rest []byte) {
 	}
 }
 
+// countScans stops where libjpeg must: at the end of the image, at the start of another, or at a reserved marker.
 func countScans(data []byte) (scans int) {
 	for {
 		var marker byte
-		switch marker, _, data = nextSegment(data); marker {
-		case markerSOS:
+		switch marker, _, data = nextSegment(data); {
+		case marker == markerSOS:
 			scans++
-		case markerEOI, 0:
+		case marker == markerEOI, marker == markerSOI, marker < markerSOF0:
 			return scans
 		}
 	}

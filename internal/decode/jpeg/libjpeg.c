@@ -23,8 +23,8 @@ struct refprep_jpeg {
   size_t size;
   size_t checked;  // Where the search for padding goes on.
   size_t decoded;  // Where the search for zeros goes on.
-  int started, ran_out, in_scan, last_scan;
-  int finishing;     // Every block has been decoded, so that a fault in what follows does no harm.
+  int started, ran_out, in_scan;
+  int finishing;     // Every row has been given, so that a fault in what follows does no harm.
   int stray, zeros;  // Whether a scan had stray bytes, and whether one had a long run of zeros.
   char message[JMSG_LENGTH_MAX];
 };
@@ -98,7 +98,6 @@ static void on_message(j_common_ptr info, int level) {
   switch (info->err->msg_code) {
     case JTRC_SOS_PARAMS:
       j->in_scan = 1;
-      j->finishing = 0;
       j->checked = j->decoded = position(j);
       return;
     case JTRC_RST:
@@ -161,13 +160,6 @@ static int has_coefficients(refprep_jpeg *j, int count) {
   return 1;
 }
 
-static void end_scan(refprep_jpeg *j) {
-  j->last_scan = j->info.input_scan_number;
-  check_decoded_bytes(j, position(j));
-  // An arithmetic decoder takes whatever follows a cut for data, so only an end marker vouches for its scan.
-  j->finishing = !j->info.arith_code && has_coefficients(j, DCTSIZE2);
-}
-
 // A progressive file's coefficients are held whole, and faulting them in page by page would cost an eighth of its time.
 static void prefer_huge_pages(refprep_jpeg *j) {
 #ifdef MADV_HUGEPAGE
@@ -196,25 +188,42 @@ static void read_headers(refprep_jpeg *j, const uint8_t *file, size_t size, int 
   j->started = 1;
 }
 
-static refprep_jpeg_status read_scans(refprep_jpeg *j) {
+// Tells whether the last of so many scans has completed a Huffman-coded image, which then needs no end marker.
+// An arithmetic decoder takes whatever follows a cut for data.
+static int is_whole(refprep_jpeg *j, int scans) {
+  return j->info.input_scan_number == scans && !j->info.arith_code && has_coefficients(j, DCTSIZE2);
+}
+
+static refprep_jpeg_status read_scans(refprep_jpeg *j, int scans) {
   enum { PIXELS_PER_CALL = 1 << 20, COARSE = 10 };
   for (long done = 0; done < PIXELS_PER_CALL; done += 16L * j->info.image_width) {
     int event = jpeg_consume_input(&j->info);
-    if (event == JPEG_SCAN_COMPLETED) end_scan(j);
-    if (event != JPEG_REACHED_EOI) continue;
-    // libjpeg does not warn of missing scans. With an end marker, an encoder may have left fine detail out on purpose,
-    // but not the coarse coefficients, which libjpeg would guess, and each version differently.
-    if (!has_coefficients(j, j->ran_out ? DCTSIZE2 : COARSE)) fail(j, REFPREP_JPEG_CUT);
-    return REFPREP_JPEG_OK;
+    if (event == JPEG_SCAN_COMPLETED) check_decoded_bytes(j, position(j));
+    if (event == JPEG_REACHED_EOI || (event == JPEG_SCAN_COMPLETED && is_whole(j, scans))) {
+      // libjpeg does not warn of missing scans. With an end marker, an encoder may have left fine detail out on purpose,
+      // but not the coarse coefficients, which libjpeg would guess, and each version differently.
+      if (!has_coefficients(j, j->ran_out ? DCTSIZE2 : COARSE)) fail(j, REFPREP_JPEG_CUT);
+      jpeg_start_output(&j->info, j->info.input_scan_number);
+      return REFPREP_JPEG_OK;
+    }
   }
   return REFPREP_JPEG_MORE;
+}
+
+// Looks for bytes that are left over. Nothing else may be asked of libjpeg afterwards, as it may have failed.
+static void finish(refprep_jpeg *j) {
+  check_decoded_bytes(j, position(j));
+  j->finishing = !j->info.arith_code;
+  if (j->info.buffered_image) {
+    jpeg_finish_output(&j->info);
+  } else {
+    jpeg_finish_decompress(&j->info);
+  }
 }
 
 static void read_rows(refprep_jpeg *j, uint8_t *dst, size_t stride, int n) {
   enum { BATCH = 32 };
   JSAMPROW rows[BATCH];
-  j->finishing = 0;
-  if (j->info.buffered_image && j->info.output_scan_number == 0) jpeg_start_output(&j->info, j->last_scan);
   for (int done = 0; done < n;) {
     int count = n - done < BATCH ? n - done : BATCH;
     for (int i = 0; i < count; i++) rows[i] = dst + (done + i) * stride;
@@ -236,21 +245,18 @@ refprep_jpeg *refprep_jpeg_new(void) {
   return j;
 }
 
-refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels) {
+refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels, int scans) {
   if (j->failure || setjmp(j->escape)) return return_file(j, j->failure);
   borrow_file(j, file, size);
   if (!j->started) read_headers(j, file, size, channels);
-  return return_file(j, j->info.buffered_image ? read_scans(j) : REFPREP_JPEG_OK);
+  return return_file(j, j->info.buffered_image ? read_scans(j, scans) : REFPREP_JPEG_OK);
 }
 
 refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size_t size, uint8_t *dst, size_t stride, int n) {
   if (j->failure || setjmp(j->escape)) return return_file(j, j->failure);
   borrow_file(j, file, size);
   read_rows(j, dst, stride, n);
-  if (!j->info.buffered_image && j->info.output_scanline == j->info.output_height) {
-    end_scan(j);
-    jpeg_finish_decompress(&j->info);  // It finds any bytes that are left over.
-  }
+  if (n > 0 && j->info.output_scanline == j->info.output_height) finish(j);
   return return_file(j, REFPREP_JPEG_OK);
 }
 

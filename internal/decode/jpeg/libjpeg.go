@@ -31,7 +31,7 @@ func (f *file) start(ctx context.Context, channels int) (*scanlines, error) {
 		return nil, codec.ErrNoMemory
 	}
 	for {
-		status := C.refprep_jpeg_start(r.decoder, cBytes(f.data), C.size_t(len(f.data)), C.int(channels))
+		status := C.refprep_jpeg_start(r.decoder, cBytes(f.data), C.size_t(len(f.data)), C.int(channels), C.int(f.scans))
 		if status == C.REFPREP_JPEG_OK {
 			return r, nil
 		}

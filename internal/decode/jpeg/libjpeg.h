@@ -17,7 +17,7 @@ typedef enum {
 
 refprep_jpeg *refprep_jpeg_new(void);
 // Reads the headers and, of a file with several scans, the next part. Call it again while it returns MORE.
-refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels);
+refprep_jpeg_status refprep_jpeg_start(refprep_jpeg *j, const uint8_t *file, size_t size, int channels, int scans);
 // Decodes n rows and, after the last row, checks the end of the file.
 refprep_jpeg_status refprep_jpeg_read(refprep_jpeg *j, const uint8_t *file, size_t size, uint8_t *dst, size_t stride, int n);
 // Tells whether a scan was followed by bytes that are neither padding nor a segment.

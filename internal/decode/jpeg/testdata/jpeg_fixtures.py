@@ -9,7 +9,12 @@ from fixtures import LARGE, MEDIUM, Expectation, Files, exif, narrow, run, save
 from PIL import Image
 
 STRAY = b"what a webcam left in its buffer"
-TRAILERS = {"text": STRAY, "zeros": bytes(600), "markers": STRAY + b"\xff\x23\xff\xc0" + STRAY}
+TRAILERS = {
+    "text": STRAY,
+    "zeros": bytes(600),
+    "markers": STRAY + b"\xff\x23\0\2\xff\xda\0\2" + STRAY,
+    "frame": STRAY + b"\xff\xc0\0\x08\x08\xff\xfe\xff\xfe\xf0",  # It declares another size, and 240 components.
+}
 
 
 def files() -> Files:
