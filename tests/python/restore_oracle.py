@@ -101,9 +101,10 @@ def probabilities(case: Case, row: int) -> np.ndarray:
 
     def seen(axis: int) -> np.ndarray:
         centres, unit = (2 * np.arange(photo[axis]) + 1) * frame.resized[axis], 2 * photo[axis]
-        return (centres >= before[axis] * unit) & (centres < (frame.resized[axis] - after[axis]) * unit)
+        return np.asarray((centres >= before[axis] * unit) & (centres < (frame.resized[axis] - after[axis]) * unit))
 
-    return np.where(np.outer(seen(1), seen(0)), resize(x, photo, **TO_PHOTO.get(profile, {}))[0, 0].numpy(), 0)
+    on_photo = resize(x, photo, **TO_PHOTO.get(profile, {}))[0, 0].numpy()
+    return np.asarray(on_photo * np.outer(seen(1), seen(0)))
 
 
 def encoded(mask: np.ndarray) -> dict[str, Any]:
