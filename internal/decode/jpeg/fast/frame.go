@@ -101,13 +101,15 @@ func skipScan(data []byte) []byte {
 		}
 		if data = data[i:]; data[1] == 0 {
 			data = data[2:]
-		} else if marker, rest := nextMarker(data); marker&^7 == markerRST0 {
+		} else if marker, rest := nextMarker(data); isRestart(marker) {
 			data = rest
 		} else {
 			return data
 		}
 	}
 }
+
+func isRestart(marker byte) bool { return marker&^7 == markerRST0 }
 
 // nextMarker reads the marker that data starts with, after any fill bytes. It returns 0 if there is none.
 func nextMarker(data []byte) (marker byte, rest []byte) {

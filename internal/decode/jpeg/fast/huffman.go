@@ -87,6 +87,9 @@ func (s huffmanSpec) eachCode(longest int, visit func(code, length int, symbol b
 	}
 }
 
+// The generator has the same value.
+const codeBytes = 1 << 10
+
 // A code is a table that decodes any symbol, by comparing.
 type code struct {
 	// limits[i] is where the codes of i+1 bits end, when all are aligned to the left of 16 bits.
@@ -94,8 +97,8 @@ type code struct {
 	// offsets[i] turns a code of i+1 bits into the index of its symbol, modulo 256.
 	offsets  [maxCodeBits]uint8
 	symbols  [256]uint8
-	advances [256]uint8                         // How far each symbol moves on in a sequential block.
-	_        [1024 - 3*maxCodeBits - 2*256]byte // A shift finds one of several.
+	advances [256]uint8                              // How far each symbol moves on in a sequential block.
+	_        [codeBytes - 3*maxCodeBits - 2*256]byte // A shift finds one of several.
 }
 
 func (c *code) build(s huffmanSpec) {

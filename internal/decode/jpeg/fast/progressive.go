@@ -281,7 +281,8 @@ func (r *scanReader) readDC(i int, into *block) bool {
 
 func (p *progressive) finish() bool {
 	for i := range p.readers {
-		if r := &p.readers[i]; r.band.ended != 0 || !r.endsAt(r.band.bit) {
+		r := &p.readers[i]
+		if marker, _ := nextMarker(r.input); r.band.ended != 0 || !r.endsAt(r.band.bit) || isRestart(marker) {
 			return false
 		}
 	}
