@@ -14,7 +14,8 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         libheif1 libheif-plugin-dav1d libheif-plugin-libde265 libjpeg62-turbo libtiff6 libwebp7 \
     && rm -rf /var/lib/apt/lists/*
-COPY --from=build /src/tokenizer/vocab/LICENSE /src/tokenizer/vocab/NOTICE /usr/share/doc/refprep/vocabulary/
+COPY --from=build /src/LICENSE /src/NOTICE /usr/share/doc/refprep/
+COPY --from=build /src/tokenizer/vocab/LICENSE* /src/tokenizer/vocab/NOTICE /usr/share/doc/refprep/vocabulary/
 COPY --from=build /src/bin/refprep /usr/local/bin/refprep
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532

@@ -44,7 +44,7 @@ type system struct {
 func (s system) runScript(t *testing.T) (output, installed string, failed bool) {
 	state := t.TempDir()
 	files := map[string]string{
-		"has/libjpeg": "2.1.5", "has/libwebp": "1.2.4", "has/libdeflate": "1.14", "has/libheif": s.libheif,
+		"has/libjpeg": "2.1.5", "has/libwebp": "1.2.4", "has/libheif": s.libheif,
 		"lacks/.keep": "", "installed": "", "bin/" + s.manager: "#!/bin/sh\n" + packageManager,
 	}
 	for name, body := range standIns {
@@ -111,7 +111,7 @@ func TestInstallScript(t *testing.T) {
 // Each library that the code names must be checked by the script and be in the image.
 func TestScriptAndImageHaveEveryLinkedLibrary(t *testing.T) {
 	packages := map[string]string{
-		"libjpeg": "libjpeg62-turbo", "libwebp": "libwebp7", "libdeflate": "libdeflate0", "libtiff-4": "libtiff6",
+		"libjpeg": "libjpeg62-turbo", "libwebp": "libwebp7", "libtiff-4": "libtiff6",
 		"libheif": "libheif1 libheif-plugin-dav1d libheif-plugin-libde265",
 	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-C", root, "-deps", "-f", `{{join .CgoPkgConfig " "}}`, "./cmd/api")

@@ -75,11 +75,6 @@ void isolate_write(const void *from, size_t size) {
   }
 }
 
-void isolate_echo(uint64_t offset, uint64_t size) {
-  flush();
-  send_all(&(isolate_message){ISOLATE_ECHO, offset, size}, sizeof(isolate_message));
-}
-
 void isolate_finish(void) {
   flush();
   _exit(0);

@@ -12,14 +12,13 @@ typedef struct {
   uint64_t task, file_size, memory, cpu_seconds;
 } isolate_job;
 
-// The child sends messages. The first two kinds name a part of the file, and the rest are followed by `size` bytes.
+// The child sends messages. ISOLATE_WANT names a part of the file, and the rest are followed by `size` bytes.
 typedef struct {
   uint64_t kind, offset, size;
 } isolate_message;
 
 enum isolate_kind {
   ISOLATE_WANT = 1,
-  ISOLATE_ECHO,
   ISOLATE_OUTPUT,
   ISOLATE_DAMAGED,
   ISOLATE_CUT_SHORT,
@@ -36,9 +35,6 @@ extern uint64_t isolate_file_size, isolate_position;
 size_t isolate_read(void *to, size_t size);
 
 void isolate_write(const void *output, size_t size);
-
-// Outputs a part of the file as it is, without fetching it.
-void isolate_echo(uint64_t offset, uint64_t size);
 
 // Ends the process, as returning from decode does.
 _Noreturn void isolate_finish(void);

@@ -58,9 +58,7 @@ type Child struct {
 	job     Job
 	process *process
 	unwatch func() bool
-	// What is left of the current message: bytes on the socket, or a part of the file.
-	unread uint64
-	echo   []byte
+	unread  uint64 // Of the current message.
 }
 
 // Library is a C decoder, by the name that it gives to isolate_serve.
@@ -142,14 +140,10 @@ func (r *rows) Next() ([]byte, error) {
 
 // Read gives the child's output, and meanwhile sends it the parts of the file that it wants.
 func (c *Child) Read(p []byte) (int, error) {
-	for c.unread == 0 && len(c.echo) == 0 {
+	for c.unread == 0 {
 		if err := c.handleMessage(); err != nil {
 			return 0, c.explain(err)
 		}
-	}
-	if n := copy(p, c.echo); n > 0 {
-		c.echo = c.echo[n:]
-		return n, nil
 	}
 	n, err := c.process.socket.Read(p[:min(uint64(len(p)), c.unread)])
 	c.unread -= uint64(n)
@@ -184,15 +178,10 @@ func (c *Child) handleMessage() error {
 	case C.ISOLATE_OUTPUT:
 		c.unread = size
 		return nil
-	case C.ISOLATE_WANT, C.ISOLATE_ECHO:
-		if length := uint64(len(c.job.File)); offset > length || size > length-offset {
-			break
-		}
-		if message.kind == C.ISOLATE_WANT {
+	case C.ISOLATE_WANT:
+		if length := uint64(len(c.job.File)); offset <= length && size <= length-offset {
 			return c.sendPart(int(offset), int(size))
 		}
-		c.echo = c.job.File[offset:][:size]
-		return nil
 	case C.ISOLATE_CUT_SHORT:
 		return codec.CutShort(c.job.Format)
 	case C.ISOLATE_TOO_LARGE:

@@ -68,7 +68,6 @@ func TestEachChildReadsItsOwnFileWithItsPatch(t *testing.T) {
 // The kinds of message, from child.h.
 const (
 	want = iota + 1
-	echo
 	data
 	damaged
 )
@@ -84,8 +83,7 @@ var nonsense = map[string][]byte{
 	"an unknown kind":           message(77, 0, 0, ""),
 	"wanting too much":          message(want, 0, 1<<40, ""),
 	"wanting bytes far away":    message(want, 1<<63, 1<<63, ""),
-	"echoing past the end":      message(echo, 20, 5, ""),
-	"echoing a wrapped range":   message(echo, 8, 1<<64-4, ""),
+	"wanting a wrapped range":   message(want, 8, 1<<64-4, ""),
 	"less than it announced":    message(data, 0, 1<<62, "abc"),
 	"a complaint without end":   message(damaged, 0, 1<<62, strings.Repeat("word ", 9999)),
 	"a complaint for terminals": message(damaged, 0, 11, "a\x1b[2J\r\n\xffb%d"),
@@ -112,7 +110,7 @@ func TestCrashRefusesOnlyItsOwnFile(t *testing.T) {
 }
 
 func TestEndlessHeaderIsRefused(t *testing.T) {
-	if _, err := output(t.Context(), job(mock.Spin, nil), 100); fault.CodeOf(err) != fault.TooLarge {
+	if _, err := output(t.Context(), job(mock.Spin, nil), 1<<20); fault.CodeOf(err) != fault.TooLarge {
 		t.Errorf("got %v", err)
 	}
 }

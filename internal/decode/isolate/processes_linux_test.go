@@ -90,7 +90,7 @@ func TestKilledChildFailsOnlyItsOwnJob(t *testing.T) {
 	neighbour, neighbourPID := spin(t.Context())
 	defer neighbour.Close()
 	must(0, syscall.Kill(pid, syscall.SIGKILL))
-	if _, err := victim.Read(make([]byte, 1)); fault.CodeOf(err) != fault.CorruptImage {
+	if _, err := io.ReadAll(victim); fault.CodeOf(err) != fault.CorruptImage {
 		t.Errorf("reading gave %v", err)
 	}
 	if checkItWorks(t); hasEnded(neighbourPID) {
@@ -104,7 +104,7 @@ func TestChildEndsWithItsContextEvenIfNeverClosed(t *testing.T) {
 	child, pid := spin(ctx)
 	must(0, syscall.Kill(pid, syscall.SIGSTOP)) // So that it can play no part in its own end.
 	go cancel()
-	if _, err := child.Read(make([]byte, 1)); !errors.Is(err, context.Canceled) {
+	if _, err := io.ReadAll(child); !errors.Is(err, context.Canceled) {
 		t.Errorf("reading gave %v", err)
 	}
 }

@@ -1,9 +1,12 @@
 package tiff
 
 import (
+	"bytes"
 	"encoding/binary"
+	"strings"
 	"testing"
 
+	"github.com/refprep/refprep/internal/decode/codec"
 	"github.com/refprep/refprep/internal/decode/decodetest"
 )
 
@@ -25,4 +28,25 @@ func TestHugeHeaderOpensWithoutAllocating(t *testing.T) {
 	binary.LittleEndian.PutUint16(entries[8:], side)
 	binary.LittleEndian.PutUint16(entries[12+8:], side)
 	decodetest.CheckHugeHeader(t, Open, data)
+}
+
+func TestScannedPageNeedsLessThanAByteAPixel(t *testing.T) {
+	im := decodetest.MustOpen(t, Open, decodetest.Read(t, "one-large-strip.tif"), codec.OpenCV)
+	if im.Memory() > int64(im.Width*im.Height) {
+		t.Errorf("%dx%d pixels need %d bytes", im.Width, im.Height, im.Memory())
+	}
+	raster, err := im.Raster(t.Context())
+	if err != nil || bytes.Count(raster.Pix, []byte{255}) != im.Width*im.Height {
+		t.Errorf("the page is not white, or %v", err)
+	}
+}
+
+func TestWhatADecoderGarblesIsNotCalledExact(t *testing.T) {
+	for _, f := range decodetest.Fixtures(t) {
+		for name, decoder := range decodetest.Decoders {
+			if strings.HasPrefix(f.Name, "inexact-"+name) && decodetest.MustOpen(t, Open, f.Data, decoder).Exact {
+				t.Errorf("%s is called exact", f.Name)
+			}
+		}
+	}
 }

@@ -14,6 +14,8 @@ enum { REFPREP_TIFF_ABSENT = 0xffff, REFPREP_TIFF_MAX_XMP = 256 << 10 };
 
 // A strip counts as a tile of the image's width.
 typedef struct {
+  // Where the rows start, if they follow one another and need no decoding; or else 0.
+  uint64_t bare_rows;
   uint32_t width, height, tile_width, tile_height;
   // The bytes that libtiff read to open the file, and those of the largest compressed tile.
   uint32_t directory_size, largest_tile;

@@ -99,6 +99,20 @@ static void describe(TIFF *tiff, refprep_tiff_page *page) {
   }
 }
 
+// Returns where the rows start if the file holds them just as send_samples would send them, or else 0.
+static uint64_t find_bare_rows(TIFF *tiff, const refprep_tiff_page *page) {
+  if (page->compression != COMPRESSION_NONE || page->tiled || page->planar != PLANARCONFIG_CONTIG || page->depth > 8 ||
+      page->fill_order != FILLORDER_MSB2LSB || page->tile_height == 0)
+    return 0;
+  uint64_t start = TIFFGetStrileOffset(tiff, 0), end = start;
+  for (uint64_t strip = 0, top = 0; top < page->height; strip++, top += page->tile_height) {
+    uint64_t size = TIFFScanlineSize64(tiff) * MIN(page->tile_height, page->height - top);
+    if (TIFFGetStrileOffset(tiff, strip) != end || TIFFGetStrileByteCount(tiff, strip) < size) return 0;
+    end += size;
+  }
+  return start;
+}
+
 static void send_page(TIFF *tiff, refprep_tiff_page *page) {
   void *field = NULL;
   if (TIFFGetField(tiff, TIFFTAG_DNGVERSION, &field)) isolate_fail(ISOLATE_UNSUPPORTED, "a camera's raw data (DNG)");
@@ -110,24 +124,9 @@ static void send_page(TIFF *tiff, refprep_tiff_page *page) {
   }
   if (page->orientation == REFPREP_TIFF_ABSENT) TIFFGetField(tiff, TIFFTAG_XMLPACKET, &page->xmp_size, &field);
   page->xmp_size = MIN(page->xmp_size, REFPREP_TIFF_MAX_XMP);
+  page->bare_rows = find_bare_rows(tiff, page);
   isolate_write(page, sizeof *page);
   if (page->xmp_size > 0) isolate_write(field, page->xmp_size);
-}
-
-// Uncompressed strips that follow one another are the output already, and the parent has them. Returns 0 for others.
-static int echo_strips(TIFF *tiff, const refprep_tiff_page *page) {
-  if (page->compression != COMPRESSION_NONE || page->tiled || page->planar != PLANARCONFIG_CONTIG || page->depth > 8 ||
-      page->fill_order != FILLORDER_MSB2LSB)
-    return 0;
-  uint64_t start = TIFFGetStrileOffset(tiff, 0), size = 0;
-  for (uint32_t strip = 0, top = 0; top < page->height; strip++, top += page->tile_height) {
-    uint64_t strip_size = TIFFScanlineSize64(tiff) * MIN(page->tile_height, page->height - top);
-    if (TIFFGetStrileOffset(tiff, strip) != start + size || TIFFGetStrileByteCount(tiff, strip) < strip_size) return 0;
-    size += strip_size;
-  }
-  if (start > isolate_file_size || size > isolate_file_size - start) return 0;
-  isolate_echo(start, size);
-  return 1;
 }
 
 static void send_samples(TIFF *tiff, const refprep_tiff_page *page) {
@@ -177,7 +176,7 @@ static void decode(uint64_t task) {
   opened = 1;
   reached_end = errno = 0;
   if (task == REFPREP_TIFF_PAGE) send_page(tiff, &page);
-  if (task == REFPREP_TIFF_SAMPLES && !echo_strips(tiff, &page)) send_samples(tiff, &page);
+  if (task == REFPREP_TIFF_SAMPLES) send_samples(tiff, &page);
   if (task == REFPREP_TIFF_RGBA) send_rgba(tiff, &page);
 }
 

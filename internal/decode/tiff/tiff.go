@@ -23,6 +23,8 @@ type file struct {
 	page
 	data    []byte
 	decoder codec.Decoder
+	// bareRows is the rest of the file from the first row on, if the rows need no decoding.
+	bareRows []byte
 }
 
 // Open reads the directory of a TIFF's first page.
@@ -47,6 +49,9 @@ func Open(ctx context.Context, data []byte, options codec.Options) (*codec.Image
 	f.page = pageOf(told)
 	if err := f.check(); err != nil {
 		return nil, err
+	}
+	if told.bare_rows > 0 {
+		f.bareRows = codec.Tail(data, uint64(told.bare_rows))
 	}
 	orientation := codec.Orientation(f.decoder, xmp)
 	if f.orientation != absent {
@@ -92,11 +97,14 @@ func (f *file) decode(ctx context.Context, byLibtiff bool) (codec.Raster, codec.
 		task, size = C.REFPREP_TIFF_RGBA, 4*f.width
 		layout, steps = f.fromRGBA()
 	}
-	child, err := f.start(ctx, task, isolate.Limits{Memory: f.childMemory()})
-	if err != nil {
-		return layout, nil, err
+	rows := codec.RowsOf(f.bareRows, size, nil)
+	if task == C.REFPREP_TIFF_RGBA || len(f.bareRows)/size < f.height {
+		child, err := f.start(ctx, task, isolate.Limits{Memory: f.childMemory()})
+		if err != nil {
+			return layout, nil, err
+		}
+		rows = child.Rows(size)
 	}
-	rows := child.Rows(size)
 	for _, step := range steps {
 		rows = codec.MapRows(rows, step.result, step.convert)
 	}
@@ -114,17 +122,23 @@ func (f *file) Memory() int64 {
 	return f.childMemory() + isolate.RowMemory(row) + steps*int64(row) + codec.ConverterMemory(f.width)
 }
 
-// childMemory is what libtiff may allocate to decode the page.
+// childMemory is what libtiff may allocate to decode the page, which it does one band of tiles at a time.
 func (f *file) childMemory() int64 {
 	const (
 		anyCodec   = 8 << 20
 		tagCopies  = 4 // An offset of two bytes takes eight in memory.
-		tileCopies = 3 // JPEG, WebP and LERC decode a whole tile into buffers of their own.
+		tileCopies = 3
 		beyondAny  = 1 << 50
 	)
+	stored := float64(f.tileHeight) * float64(f.planes*f.planeBytes())
+	pixels := stored
+	if !f.hasPlainColours() || f.decoder == codec.OpenCV && f.openCVDiffers() {
+		pixels += stored + 4*float64(f.tileHeight)*float64(f.width)
+	}
+	// These codecs decode a whole tile into buffers of their own.
+	if !f.isLossless() || f.compression == C.COMPRESSION_LERC || f.compression == C.COMPRESSION_PIXARLOG {
+		pixels += tileCopies * stored / float64(codec.CeilDiv(f.width, f.tileWidth))
+	}
 	largestWindow := map[int]int64{C.COMPRESSION_LZMA: 64 << 20, C.COMPRESSION_ZSTD: 128 << 20}[f.compression]
-	across := codec.CeilDiv(f.width, f.tileWidth)
-	band := float64(f.tileHeight) * float64(max(f.planes*f.planeBytes(), 4*f.width))
-	tiles := min(band+tileCopies*band/float64(across), beyondAny)
-	return anyCodec + largestWindow + tagCopies*f.directorySize + 2*f.largestTile + int64(tiles)
+	return anyCodec + largestWindow + tagCopies*f.directorySize + 2*f.largestTile + int64(min(pixels, beyondAny))
 }

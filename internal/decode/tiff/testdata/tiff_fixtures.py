@@ -108,11 +108,14 @@ def files() -> Files:
     deflated = bytearray(run("tiffcp", "-c zip", made["rgb8"]))
     deflated[len(deflated) // 3] ^= 1
     yield "corrupt-deflate.tif", bytes(deflated)
+    yield "one-large-strip.tif", run("tiffcp", "-c g4 -r 9999", tiff(np.zeros((6000, 4000), np.uint8), 0, 1))
     yield "long-lzw.tif", save(narrow(LARGE)[..., 0], "TIFF", compression="tiff_lzw")
 
 
 def expectation(name: str, data: bytes) -> Expectation:
     """A decoder that refuses or garbles a file has no say in its pixels."""
+    if name == "one-large-strip.tif":  # It has a test of its own.
+        return {}
     if name.startswith("inexact-"):
         values = usual_expectation(("opencv-only-" if "pillow" in name else "pillow-only-") + name, data)
         return {key: value for key, value in values.items() if key != "refusal"}

@@ -23,7 +23,7 @@ static void decode(uint64_t task) {
     break;
   case MOCK_SPIN:
     isolate_write(&(int32_t){getpid()}, sizeof(int32_t));
-    isolate_echo(0, 0);
+    isolate_write(buffer, 100000); // So much is sent at once.
     for (;;) block = NULL;
   case MOCK_CRASH:
     recurse(0);

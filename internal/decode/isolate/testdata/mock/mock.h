@@ -1,7 +1,7 @@
 enum {
   MOCK_COPY,            // Outputs the file, which it reads in pieces of many sizes.
   MOCK_BABBLE,          // Writes the file to the socket, as if it were messages.
-  MOCK_SPIN,            // Outputs its process id, and never ends.
+  MOCK_SPIN,            // Outputs its process id and 100,000 zeros, and never ends.
   MOCK_CRASH,           // Overflows its stack.
   MOCK_ALLOCATE,        // Takes MOCK_ALLOCATED_BYTES without checking, and outputs a byte.
   MOCK_SHOW_NEW_MEMORY, // Outputs MOCK_SHOWN_BYTES as malloc gives them, after freeing blocks that were in use.
