@@ -2,14 +2,16 @@
 
 import json
 import re
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import numpy as np
 import pytest
 import requests
+import safetensors.numpy
+from PIL import Image
 from samples import PHOTO, bits, training
-from server import ROOT
+from server import BINARY, ROOT, running
 from wire import JSON_LENGTH, as_base64, read_oip
 
 # Without the flag, curl succeeds whatever the status.
@@ -20,6 +22,14 @@ def blocks(page, language):
     found = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
     assert found
     return found
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_checkout(tmp_path):
+    links = {"bin/refprep": BINARY, ".cache/python": sys.prefix, "web": ROOT / "web", "tokenizer": ROOT / "tokenizer"}
+    for name, target in links.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).symlink_to(target)
 
 
 @pytest.fixture
@@ -57,19 +67,31 @@ def test_every_operation_has_an_example_that_succeeds(url, shell):
         assert shell(operation["x-curl"]), operation["operationId"]
 
 
-@pytest.mark.parametrize("script", blocks("migration.md", "sh"), ids=lambda script: script[2:30])
-def test_migration(shell, script, tmp_path):
-    np.save(tmp_path / "clip.npy", np.ones((5, 2)))
-    assert shell(script)
+def starts_a_server(script):
+    return re.match(r"make run|make python &&|bin/refprep --", script)
 
 
-@pytest.mark.parametrize("page", ["model-servers.md", "restore.md"])
-def test_predict_and_restore(shell, page, tmp_path):
-    np.save(tmp_path / "logits.npy", np.ones((1, 1, 4, 4), np.float32))
-    scripts = [script for script in blocks(page, "sh") if script.startswith("curl")]
-    assert scripts
-    for script in scripts:
-        assert b'"results"' in shell(script)
+@pytest.mark.parametrize("page", ["api.md", "migration.md", "models.md", "restore.md", "run.md"])
+def test_a_pages_commands_run_in_their_order(shell, page):
+    for script in blocks(page, "sh"):
+        if not starts_a_server(script):
+            shell(script)
+
+
+def test_getting_started(run, stand_in_url, tmp_path):
+    folder, summary, serve, fetch, _, _, _, stand_in = blocks("getting-started.md", "sh")
+    run("bash", "-ec", folder)
+    assert json.loads(run("bash", "-ec", summary).stdout)["tensors"]["pixel_mask"]["shape"][1] == 800
+    with running(*serve.replace("my-model", str(tmp_path / "my-model")).split()[1:]) as url:
+        run("bash", "-c", STRICT_CURL + fetch.replace("localhost:8080", url))
+    assert "token_type_ids" in safetensors.numpy.load_file(tmp_path / "inputs.safetensors")
+    run("bash", "-c", STRICT_CURL + stand_in.replace("localhost:8080", stand_in_url))
+    assert Image.open(tmp_path / "sky.png").size == Image.open(tmp_path / "web/static/sample.jpg").size
+
+
+def test_predict(shell):
+    (script,) = (script for script in blocks("model-servers.md", "sh") if script.startswith("curl"))
+    assert b'"results"' in shell(script)
 
 
 def test_a_reply_is_forwarded_to_a_model_server(shell, model_server):
