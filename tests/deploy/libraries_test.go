@@ -64,7 +64,7 @@ func (s system) runScript(t *testing.T) (output, installed string, failed bool) 
 		must(0, os.MkdirAll(filepath.Join(state, filepath.Dir(name)), 0o700))
 		must(0, os.WriteFile(filepath.Join(state, name), []byte(content), 0o700))
 	}
-	for _, tool := range strings.Fields("cat chmod cut env ls mktemp rm sed sort") {
+	for tool := range strings.FieldsSeq("cat chmod cut env ls mktemp rm sed sort") {
 		must(0, os.Symlink(must(exec.LookPath(tool)), filepath.Join(state, "bin", tool)))
 	}
 	script := exec.CommandContext(t.Context(), filepath.Join(root, "scripts/install-libraries.sh"))
