@@ -79,7 +79,7 @@ func open(data []byte, options codec.Options, route fast.Options) (*codec.Image,
 			return nil, codec.Unsupported(codec.JPEG, "hierarchical coding")
 		case markerAPP1:
 			if codec.HasAt(body, 0, codec.EXIFPrefix) && len(exif) < maxEXIFBlocks {
-				exif = append(exif, body[len(codec.EXIFPrefix):])
+				exif = append(exif, body)
 			} else if codec.HasAt(body, 0, "http://ns.adobe.com/xap/1.0/\x00") {
 				xmp = body
 			}
@@ -97,21 +97,13 @@ func open(data []byte, options codec.Options, route fast.Options) (*codec.Image,
 				return nil, fault.New(fault.TooLarge,
 					"the JPEG has more than %d scans (--max-jpeg-scans); save it again as an ordinary JPEG", options.MaxScans)
 			}
-			header.Width, header.Height, header.Orientation = f.width, f.height, orientation(options.Decoder, xmp, exif)
+			header.Width, header.Height, header.Orientation = f.width, f.height, codec.Orientation(options.Decoder, xmp, exif...)
 			if route.Kernels != 0 {
 				f.fast = fast.Parse(data)
 			}
 			return codec.NewImage(header, f)
 		}
 	}
-}
-
-// orientation reads the EXIF segments as the decoder does: OpenCV each by itself, and Pillow as the parts of one.
-func orientation(decoder codec.Decoder, xmp []byte, exif [][]byte) int {
-	if decoder == codec.Pillow && len(exif) > 1 {
-		exif = [][]byte{bytes.Join(exif, nil)}
-	}
-	return codec.Orientation(decoder, xmp, exif...)
 }
 
 func (f *file) readFrame(marker byte, body []byte) error {
