@@ -197,10 +197,12 @@ func (p *prediction) prepare(ctx context.Context, model *predictor.Model, sample
 			return nil, p.blameModel(err, "the model's outputs do not suit the recipe")
 		}
 	}
-	encoding, err := reply.Encoder{Options: options}.Check(converted, p.server.config.Limits.Memory)
+	encoder := reply.Encoder{Options: options}
+	encoding, err := encoder.Check(converted, p.server.config.Limits.Memory)
 	if err != nil {
 		return nil, err
 	}
+	encoder.Defer(plan)
 	before := p.memory.Bytes()
 	result, err := p.run(ctx, plan, conversion+encoding)
 	if err != nil {

@@ -105,6 +105,25 @@ func TestPredictChangesTypesAndNotValues(t *testing.T) {
 	}
 }
 
+func TestPredictSendsTheBytesThatPreprocessGives(t *testing.T) {
+	const query = "size=290x270&pad_size=300" // Padded, and longer than one write.
+	m := newModelServer(t)
+	m.takes(declare("pixel_values", "FP32", -1, 3, -1, -1), declare("pixel_mask", "BOOL", -1, -1, -1))
+	s := newServer(withPredictor(t, m.URL))
+	do(t, s, upload("/v1/predict?"+query, "image", photo))
+	want := tensorsOf(t, s, upload("/v1/preprocess?outputs=pixel_values,pixel_mask&"+query, "image", photo))
+	pixels, mask := make([]float32, len(want["pixel_values"].Data)), make([]byte, len(want["pixel_mask"].Data))
+	for i, value := range want["pixel_values"].Data {
+		pixels[i] = float32(value)
+	}
+	for i, value := range want["pixel_mask"].Data {
+		mask[i] = byte(value)
+	}
+	if got := m.requests[0].Inputs; string(got[0].Binary) != packed(pixels) || string(got[1].Binary) != string(mask) {
+		t.Error("the model got other values")
+	}
+}
+
 func TestPredictSendsOWLViTOneImage(t *testing.T) {
 	m := newModelServer(t)
 	m.takes(declare("pixel_values", "FP16", 1, 3, 8, 8), declare("input_ids", "INT64", -1, 16))

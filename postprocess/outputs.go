@@ -3,7 +3,6 @@ package postprocess
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -132,7 +131,7 @@ func (o *output) checkValues(isMask bool) error {
 		}
 	case o.DType != tensor.Float32 && o.DType != tensor.Float16:
 		return fault.New(BadOutput, "it does not hold floats. Send the model's raw values, as float32 or float16")
-	case o.hasNaN():
+	case interpolate.HasNaN(o.Data, o.DType.Size()):
 		return fault.New(BadOutput, "it holds NaN, so the model failed on this input. An overflow in float16 is a common cause")
 	}
 	return nil
@@ -173,26 +172,6 @@ func (o *output) fits(shape []string, lengths map[string]int) bool {
 		}
 	}
 	return true
-}
-
-// hasNaN adds to each magnitude what carries it into the sign bit only if it is above infinity, eight bytes at a time.
-func (o *output) hasNaN() bool {
-	signs, mantissas := uint64(0x8000_0000_8000_0000), uint64(0x007f_ffff_007f_ffff)
-	if o.DType == tensor.Float16 {
-		signs, mantissas = 0x8000_8000_8000_8000, 0x03ff_03ff_03ff_03ff
-	}
-	carry := func(eight []byte) uint64 { return binary.LittleEndian.Uint64(eight)&^signs + mantissas }
-	var carries uint64
-	data := o.Data
-	for ; len(data) >= 32; data = data[32:] {
-		carries |= carry(data) | carry(data[8:]) | carry(data[16:]) | carry(data[24:])
-	}
-	for piece := range slices.Chunk(data, 8) {
-		var padded [8]byte
-		copy(padded[:], piece)
-		carries |= carry(padded[:])
-	}
-	return carries&signs != 0
 }
 
 // read fills values from the flat index start on.

@@ -67,10 +67,11 @@ func (p part) reader() io.Reader {
 	return &pieceReader{part: p}
 }
 
+// A pieceReader makes whole steps straight in the caller's buffer. It keeps a step only for a buffer that is too short for one.
 type pieceReader struct {
 	part
-	buffer, unread []byte
-	filled         int
+	step, unread []byte
+	filled       int
 }
 
 func (r *pieceReader) Read(dst []byte) (int, error) {
@@ -78,14 +79,22 @@ func (r *pieceReader) Read(dst []byte) (int, error) {
 		if r.filled == r.size {
 			return 0, io.EOF
 		}
-		if r.buffer == nil {
-			r.buffer = make([]byte, r.pieceSize()) // Not from the pool, since nothing says when a reader is done.
+		if n := min(len(dst)-len(dst)%r.deferred.Step, r.size-r.filled); n > 0 {
+			r.fill(dst[:n])
+			return n, nil
 		}
-		r.unread = r.buffer[:min(len(r.buffer), r.size-r.filled)]
-		r.deferred.Fill(r.unread, r.filled)
-		r.filled += len(r.unread)
+		if r.step == nil {
+			r.step = make([]byte, r.deferred.Step)
+		}
+		r.fill(r.step)
+		r.unread = r.step
 	}
 	n := copy(dst, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+func (r *pieceReader) fill(dst []byte) {
+	r.deferred.Fill(dst, r.filled)
+	r.filled += len(dst)
 }

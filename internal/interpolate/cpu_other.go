@@ -12,3 +12,4 @@ func sigmoidAVX2(_ []float32, _, _ float32, _ [7]float32)      {}
 func horizontalAVX2(_, _ []float32, _ []int32, _ [][4]float32) {}
 func verticalAVX2([]float32, [4][]float32, [4]float32)         {}
 func aboveAVX2([]uint64, []float32, float32)                   {}
+func carriesAVX2(*[4]uint64, []byte, uint64, uint64)           {}

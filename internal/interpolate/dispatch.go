@@ -61,4 +61,19 @@ func Above(bits []uint64, values []float32, threshold float32) {
 	}
 }
 
+// HasNaN reports whether any of these little-endian floats, of 2 or 4 bytes each, is NaN.
+// It adds to each magnitude what carries it into the sign bit only if it is above infinity.
+func HasNaN(data []byte, valueBytes int) bool {
+	signs, mantissas := uint64(0x8000_0000_8000_0000), uint64(0x007f_ffff_007f_ffff)
+	if valueBytes == 2 {
+		signs, mantissas = 0x8000_8000_8000_8000, 0x03ff_03ff_03ff_03ff
+	}
+	var sums [4]uint64
+	if n := len(data) &^ 31; hasAVX2 && n > 0 {
+		carriesAVX2(&sums, data[:n], signs, mantissas)
+		data = data[n:]
+	}
+	return (sums[0]|sums[1]|sums[2]|sums[3]|carriesGo(data, signs, mantissas))&signs != 0
+}
+
 func vectors(row []float32) bool { return hasAVX2 && len(row) > 0 && len(row)%lanes == 0 }

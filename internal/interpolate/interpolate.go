@@ -74,6 +74,10 @@ func NewAxis(inputs, outputs int, filter Filter, place func(int) int) *Axis {
 	axis := &Axis{inputs, outputs, make([]int32, padded), make([][4]float32, padded)}
 	for i := range outputs {
 		first, weights := filter(i)
+		if start := place(first); start != Outside && place(first+3) == start+3 { // So it is, away from the edges.
+			axis.starts[i], axis.weights[i] = int32(start), weights
+			continue
+		}
 		var places [4]int
 		start := max(inputs-4, 0)
 		for k, weight := range weights {

@@ -50,9 +50,9 @@ func sigmoidGo(values []float32) {
 	for i, value := range values {
 		power := float32(clamp(value, sigmoidLimit) * -math.Log2E)
 		whole := int32(math.RoundToEven(float64(power)))
-		fraction, sum := power-float32(whole), float32(0)
-		for k := len(powerSeries) - 1; k >= 0; k-- {
-			sum = float32(sum*fraction) + powerSeries[k]
+		fraction, sum := power-float32(whole), powerSeries[len(powerSeries)-1]
+		for k := len(powerSeries) - 3; k >= 0; k -= 2 { // Two terms at a time halve the steps that wait for each other.
+			sum = float32(sum*float32(fraction*fraction)) + (float32(powerSeries[k+1]*fraction) + powerSeries[k])
 		}
 		values[i] = 1 / (1 + math.Float32frombits(math.Float32bits(sum)+uint32(whole)<<23))
 	}
@@ -82,4 +82,13 @@ func aboveGo(bits []uint64, values []float32, threshold float32) {
 			bits[x/64] |= 1 << (x % 64)
 		}
 	}
+}
+
+func carriesGo(data []byte, signs, mantissas uint64) (sums uint64) {
+	for ; len(data) >= 8; data = data[8:] {
+		sums |= binary.LittleEndian.Uint64(data)&^signs + mantissas
+	}
+	var last [8]byte
+	copy(last[:], data)
+	return sums | (binary.LittleEndian.Uint64(last[:])&^signs + mantissas)
 }

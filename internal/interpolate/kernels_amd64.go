@@ -21,3 +21,6 @@ func verticalAVX2(dst []float32, rows [4][]float32, weights [4]float32)
 
 //go:noescape
 func aboveAVX2(bits []uint64, values []float32, threshold float32)
+
+//go:noescape
+func carriesAVX2(dst *[4]uint64, data []byte, signs uint64, mantissas uint64)

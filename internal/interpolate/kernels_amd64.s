@@ -80,18 +80,19 @@ eight:
 	VCVTPS2DQ Y10, Y11
 	VCVTDQ2PS Y11, Y12
 	VSUBPS    Y12, Y10, Y10
-	VMULPS    Y10, Y9, Y12
-	VADDPS    Y8, Y12, Y12
-	VMULPS    Y10, Y12, Y12
-	VADDPS    Y7, Y12, Y12
-	VMULPS    Y10, Y12, Y12
-	VADDPS    Y6, Y12, Y12
-	VMULPS    Y10, Y12, Y12
-	VADDPS    Y5, Y12, Y12
-	VMULPS    Y10, Y12, Y12
-	VADDPS    Y4, Y12, Y12
-	VMULPS    Y10, Y12, Y10
+	VMULPS    Y10, Y10, Y12
+	VMULPS    Y10, Y8, Y13
+	VADDPS    Y7, Y13, Y13
+	VMULPS    Y12, Y9, Y14
+	VADDPS    Y13, Y14, Y13
+	VMULPS    Y10, Y6, Y14
+	VADDPS    Y5, Y14, Y14
+	VMULPS    Y12, Y13, Y13
+	VADDPS    Y14, Y13, Y13
+	VMULPS    Y10, Y4, Y10
 	VADDPS    Y3, Y10, Y10
+	VMULPS    Y12, Y13, Y12
+	VADDPS    Y10, Y12, Y10
 	VPSLLD    $0x17, Y11, Y11
 	VPADDD    Y11, Y10, Y10
 	VADDPS    Y3, Y10, Y10
@@ -215,5 +216,30 @@ eight:
 	ADDQ      $0x08, BX
 	CMPQ      BX, DX
 	JL        eight
+	VZEROUPPER
+	RET
+
+// func carriesAVX2(dst *[4]uint64, data []byte, signs uint64, mantissas uint64)
+// Requires: AVX, AVX2
+TEXT ·carriesAVX2(SB), NOSPLIT, $0-48
+	MOVQ         data_base+8(FP), AX
+	MOVQ         data_len+16(FP), CX
+	MOVQ         signs+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         mantissas+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	VPXOR        Y2, Y2, Y2
+
+vector:
+	VPANDN  (AX), Y0, Y3
+	VPADDQ  Y1, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, CX
+	JG      vector
+	MOVQ    dst+0(FP), AX
+	VMOVDQU Y2, (AX)
 	VZEROUPPER
 	RET

@@ -61,3 +61,22 @@ func TestSigmoidIsPrecise(t *testing.T) {
 		}
 	}
 }
+
+func TestHasNaNFindsOneAnywhere(t *testing.T) {
+	for _, c := range []struct{ infinity, nan string }{
+		{"\x00\x7c", "\x01\x7c"}, {"\x00\xfc", "\xff\xff"}, {"\x00\x00\x80\x7f", "\x01\x00\x80\x7f"}, {"\x00\x00\x80\xff", "\xff\xff\xff\xff"},
+	} {
+		for count := range 40 {
+			size, clean := len(c.nan), slices.Repeat([]byte(c.infinity), count)
+			if HasNaN(clean, size) {
+				t.Fatalf("%d of %x count as NaN", count, c.infinity)
+			}
+			for at := range count {
+				data := slices.Clone(clean)
+				if copy(data[at*size:], c.nan); !HasNaN(data, size) {
+					t.Fatalf("%x is missed at %d of %d", c.nan, at, count)
+				}
+			}
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -43,20 +44,52 @@ func parseNumbers(ctx context.Context, text []byte, count int) ([]float32, error
 		if len(values)%(1<<16) == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		start := at
-		for at < len(text) && !isSeparator(text[at]) {
-			at++
+		value, length := parseDecimal(text[at:])
+		if length == 0 {
+			for at+length < len(text) && !isSeparator(text[at+length]) {
+				length++
+			}
+			var err error
+			if value, err = parseNumber(text[at : at+length]); err != nil {
+				return nil, err
+			}
 		}
-		value, err := parseNumber(text[start:at])
-		if err != nil {
-			return nil, err
-		}
-		values = append(values, value)
+		values, at = append(values, value), at+length
 	}
 	if len(values) < count {
 		return nil, fmt.Errorf("its shape has %d values, and its data %d", count, len(values))
 	}
 	return values, nil
+}
+
+// parseDecimal reads a number such as -12.345 at the start of text, faster than strconv and with the same result.
+// Where it cannot be sure of that, the length is 0.
+func parseDecimal(text []byte) (_ float32, length int) {
+	const mostDigits = 19 // They fit a uint64.
+	sign, digits, point := 1.0, uint64(0), 0
+	if text[0] == '-' {
+		sign, length = -1, 1
+	}
+	start := length
+	for ; length < len(text); length++ {
+		if digit := text[length] - '0'; digit <= 9 {
+			digits = 10*digits + uint64(digit)
+		} else if text[length] == '.' {
+			point = length
+		} else {
+			break
+		}
+	}
+	if point == 0 || length-start-1 > mostDigits || length == len(text) || !isSeparator(text[length]) {
+		return 0, 0
+	}
+	// After two roundings this is within two steps of the number. That matters only halfway between two values of float32.
+	value := sign * float64(digits) / math.Pow10(length-point-1)
+	const half, doubt = 1 << 28, 4
+	if rest := math.Float64bits(value) % (2 * half); rest >= half-doubt && rest <= half+doubt {
+		return 0, 0
+	}
+	return float32(value), length
 }
 
 func parseNumber(word []byte) (float32, error) {

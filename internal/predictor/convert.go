@@ -32,6 +32,10 @@ func convert(t tensor.Tensor, to tensor.DType) (tensor.Tensor, error) {
 	if t.DType == to {
 		return t, nil
 	}
+	if t.Deferred != nil {
+		t.Data = make([]byte, t.Bytes())
+		t.Deferred.Fill(t.Data, 0)
+	}
 	converted := tensor.Tensor{Name: t.Name, DType: to, Shape: t.Shape, Data: make([]byte, t.Len()*to.Size())}
 	var largest float64
 	switch t.DType {

@@ -101,7 +101,7 @@ func (m *Model) Check(planned []tensor.Tensor) (converted []tensor.Tensor, memor
 				fault.Quote(input.Name), input.Datatype)
 		case dtype != t.DType:
 			t.DType = dtype
-			memory += int64(t.Bytes())
+			memory += int64(t.Bytes() + t.Len()) // A deferred tensor has a byte for each element besides.
 		}
 	}
 	for _, t := range converted {

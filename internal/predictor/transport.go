@@ -39,7 +39,7 @@ func newTransport(maxCalls int) *http.Transport {
 type bulkConn struct{ net.Conn }
 
 func (c bulkConn) ReadFrom(body io.Reader) (int64, error) {
-	buffer := pool.Get(256 << 10)
+	buffer := pool.Get(254 << 10) // Just under four of TCP's largest packets.
 	defer pool.Put(buffer)
 	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer)
 }

@@ -16,6 +16,7 @@ func main() {
 	horizontal()
 	vertical()
 	above()
+	carries()
 	Generate()
 }
 
@@ -90,9 +91,11 @@ func sigmoid() {
 		power := result(VMULPS, factor, clamp(at(values, 4)))
 		whole := result(VCVTPS2DQ, power)
 		fraction := result(VSUBPS, result(VCVTDQ2PS, whole), power)
+		square := result(VMULPS, fraction, fraction)
 		sum := series[degree]
-		for i := degree - 1; i >= 0; i-- {
-			sum = result(VADDPS, series[i], result(VMULPS, fraction, sum))
+		for i := degree - 2; i >= 0; i -= 2 {
+			pair := result(VADDPS, series[i], result(VMULPS, fraction, series[i+1]))
+			sum = result(VADDPS, pair, result(VMULPS, square, sum))
 		}
 		exponential := result(VPADDD, result(VPSLLD, U8(23), whole), sum)
 		VMOVUPS(result(VDIVPS, result(VADDPS, one, exponential), one), at(values, 4))
@@ -157,4 +160,26 @@ func above() {
 		MOVB(eight.As8(), Mem{Base: bits})
 		INCQ(bits)
 	})
+}
+
+func carries() {
+	kernel("carriesAVX2", "func(dst *[4]uint64, data []byte, signs, mantissas uint64)")
+	data, length := base("data"), Load(Param("data").Len(), GP64())
+	repeated := func(parameter string) vector {
+		v := XMM()
+		VMOVQ(Load(Param(parameter), GP64()), v)
+		return result(VPBROADCASTQ, v)
+	}
+	signs, mantissas, all := repeated("signs"), repeated("mantissas"), YMM()
+	VPXOR(all, all, all)
+	Label("vector")
+	magnitudes := YMM()
+	VPANDN(Mem{Base: data}, signs, magnitudes)
+	VPOR(result(VPADDQ, mantissas, magnitudes), all, all)
+	ADDQ(U8(32), data)
+	SUBQ(U8(32), length)
+	JG(LabelRef("vector"))
+	VMOVDQU(all, Mem{Base: Load(Param("dst"), GP64())})
+	VZEROUPPER()
+	RET()
 }
