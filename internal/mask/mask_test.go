@@ -94,6 +94,17 @@ func TestMasksAsPeopleSaveThem(t *testing.T) {
 		}
 		return [][]byte{black, red}[stripe/5]
 	})
+	smallGreyClass := func() *codec.Raster {
+		return scene(1, func(stripe, x, y int) []byte {
+			if x < 7 && y < 7 {
+				return []byte{100}
+			}
+			return []byte{byte(stripe / 3 * 255)}
+		})
+	}
+	softEdge := func(channels int) *codec.Raster {
+		return scene(channels, func(_, x, _ int) []byte { return slices.Repeat([]byte{byte(min(max(42*x-1112, 0), 255))}, channels) })
+	}
 	for name, tt := range map[string]struct {
 		raster    *codec.Raster
 		lossy     bool
@@ -108,6 +119,10 @@ func TestMasksAsPeopleSaveThem(t *testing.T) {
 		"lossy classes":            {noisy(stripes(black, red, green)), true, Auto, "label"},
 		"lossy small second class": {noisy(smallSecondClass), true, Auto, "label"},
 		"lossy thin second class":  {noisy(thinSecondClass), true, Auto, "label"},
+		"small grey class":         {smallGreyClass(), false, Auto, "label"},
+		"lossy small grey class":   {noisy(smallGreyClass()), true, Auto, "label"},
+		"soft edge":                {softEdge(1), false, Auto, "000111"},
+		"lossy soft edge, tinted":  {noisy(softEdge(3)), true, Auto, "000111"},
 		"neighbouring classes":     {stripes([]byte{0}, []byte{200}, []byte{201}), false, Auto, "label"},
 		"cut-out":                  {cutOut(), false, Auto, "010101"},
 		"cut-out, at 128":          {cutOut(), false, 128, "010101"},

@@ -22,12 +22,15 @@ type levels struct {
 }
 
 func (d drawing) levels(ctx context.Context) *levels {
-	l := &levels{allGrey: true}
+	l, tint := &levels{allGrey: true}, 0
+	if d.lossy { // WebP does not keep grey quite grey.
+		tint = faint(d.raster) / 4
+	}
 	for p, n := range runs(ctx, d.raster) {
 		s := d.shadeOf(p)
 		level := s.largest()
 		l.count[level*len(l.count)/span(d.raster)] += n
-		l.highest, l.allGrey = max(l.highest, level), l.allGrey && s == grey(s[0])
+		l.highest, l.allGrey = max(l.highest, level), l.allGrey && s.near(grey(s[0]), tint)
 		if level > 0 {
 			l.marked.add(s)
 		}
@@ -39,8 +42,10 @@ func (d drawing) levels(ctx context.Context) *levels {
 }
 
 // inEighths counts the pixels from one eighth of the range to before another.
-func (l *levels) inEighths(from, to int) (pixels int) {
-	for _, n := range l.count[eighth*from : eighth*to] {
+func (l *levels) inEighths(from, to int) int { return l.between(eighth*from, eighth*to) }
+
+func (l *levels) between(from, to int) (pixels int) {
+	for _, n := range l.count[from:to] {
 		pixels += n
 	}
 	return pixels
@@ -63,7 +68,9 @@ func (d drawing) threshold(ctx context.Context, given int) (int, error) {
 	case d.isAlpha && l.inEighths(0, 1) > 0 && l.highest >= faint(d.raster):
 		return l.faintestStroke() * span(d.raster) / len(l.count) / 2, nil
 	case l.isSoftWhite():
-		return span(d.raster) / 2, nil
+		if !d.hasGreyClass(ctx, l) {
+			return span(d.raster) / 2, nil
+		}
 	case d.lossy:
 		if colour := d.brightestColour(ctx, l.highest); d.showsOnly(ctx, colour) {
 			return (colour.largest() + 1) / 2, nil
@@ -98,4 +105,27 @@ func (l *levels) faintestStroke() int {
 // A class map with 255 for its borders has no second value that is not faint.
 func (l *levels) isSoftWhite() bool {
 	return l.allGrey && 10*l.inEighths(1, 7) <= l.inEighths(0, 8) && l.inEighths(7, 8) > 0 && len(l.strong) >= 2
+}
+
+// hasGreyClass tells a small class from soft edges, whose greys are spread over all levels and are nowhere flat.
+func (d drawing) hasGreyClass(ctx context.Context, l *levels) bool {
+	const band = eighth / 2 // Compression spreads one grey over this many levels.
+	var lowest, most int
+	for from := eighth; from+band <= 7*eighth; from++ {
+		if pixels := l.between(from, from+band); pixels > most {
+			lowest, most = from, pixels
+		}
+	}
+	if 4*most <= l.inEighths(1, 7) {
+		return false
+	}
+	at, squares := 0, squareFinder{columns: make([]column, d.raster.Width)}
+	for p, n := range runs(ctx, d.raster) {
+		level := d.shadeOf(p).largest() * len(l.count) / span(d.raster)
+		if lowest <= level && level < lowest+band && squares.add(at, at+n) {
+			return true
+		}
+		at += n
+	}
+	return false
 }
