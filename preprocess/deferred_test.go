@@ -21,7 +21,7 @@ func TestDeferredTensorsHaveTheSameBytes(t *testing.T) {
 	samples := []Sample{sample(50, 31, "left", "right"), sample(23, 60, "the tall one")}
 	for _, query := range []string{
 		"size=300",
-		"size=300x200&keep_ratio=true&pad_multiple=32&resize_mask=true&repeat_images=true",
+		"size=500x300&keep_ratio=true&pad_multiple=32&resize_mask=true&repeat_images=true",
 		"size=333&keep_ratio=true&layout=hwc&channels=bgr&mask_dtype=float32",
 		"size=none&dtype=float16&mask_dtype=uint8",
 		"size=100&crop=150x40&flip=true&pad_size=160&layout=hwc&dtype=float16&resize_mask=true",

@@ -20,9 +20,9 @@ type Deferred struct {
 
 var errDeferred = errors.New("text cannot be made from a deferred tensor")
 
-// pieceBytes leaves room in a second-level cache for the system's copy of the piece.
-// It is just under four of TCP's largest packets, since a little more would take a fifth.
-const pieceBytes = 254 << 10
+// pieceBytes is large enough to need few system calls, and small enough to stay in the cache.
+// It is just under 16 of TCP's largest packets, since a little more would take another.
+const pieceBytes = 1016 << 10
 
 // A part is some bytes of a document: data, or else size bytes that are deferred.
 type part struct {

@@ -27,7 +27,7 @@ func TestDeferredTensorIsEncodedLikeItsData(t *testing.T) {
 			return e, err
 		},
 	} {
-		for _, c := range []struct{ values, step int }{{0, 4}, {3, 4}, {150_000, 1200}, {200_000, 400_000}} {
+		for _, c := range []struct{ values, step int }{{0, 4}, {3, 4}, {600_000, 1200}, {600_000, 1_200_000}} {
 			whole := generate(Int32, c.values, func(i int) int32 { return int32(i) })
 			if !bytes.Equal(written(encode(deferring(whole, c.step))), written(encode(whole))) {
 				t.Errorf("%s, %+v: the bytes differ", name, c)
