@@ -23,7 +23,7 @@ func (f *Form) ReadInference(body []byte, jsonLength string) (*oip.Message, erro
 	}
 	// No input may reach this count. add applies the limit of each.
 	most := max(f.limits.Samples, f.limits.Masks, f.limits.Expressions)
-	message, err := oip.Read(body, jsonLength, most)
+	message, err := oip.Read(body, jsonLength, len(inferenceFields)*most)
 	if err == nil {
 		err = f.addMessage(message, most)
 	}

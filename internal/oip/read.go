@@ -58,18 +58,19 @@ type TensorParameters struct {
 	SharedMemoryRegion *string `json:"shared_memory_region"`
 }
 
-// ErrTooMany means that a tensor has more strings than the caller allows.
-var ErrTooMany = errors.New("a tensor has too many strings")
+// ErrTooMany means that the tensors have more strings than the caller allows.
+var ErrTooMany = errors.New("the tensors have too many strings")
 
 type reader struct {
 	jsonwalk.Reader
 	Message
 	// trailer is what is left of the binary data.
 	trailer     []byte
-	mostStrings int
+	stringsLeft int
 }
 
-// Read parses a body, given the value of its LengthHeader or "". Its errors are plain sentences, which the caller gives a code.
+// Read parses a body, given the value of its LengthHeader or "". mostStrings bounds the strings of all its tensors together.
+// Its errors are plain sentences, which the caller gives a code.
 func Read(body []byte, jsonLength string, mostStrings int) (*Message, error) {
 	n := len(body)
 	if jsonLength != "" {
@@ -82,7 +83,7 @@ func Read(body []byte, jsonLength string, mostStrings int) (*Message, error) {
 			return &Message{Raw: true, BinaryOutput: true, Inputs: []Tensor{{Binary: body}}}, nil
 		}
 	}
-	r := &reader{trailer: body[n:], mostStrings: mostStrings}
+	r := &reader{trailer: body[n:], stringsLeft: mostStrings}
 	err := jsonwalk.Walk(body[:n], "the body", func(document jsonwalk.Reader) error {
 		r.Reader = document
 		return r.Object("a JSON object", r.readMember)
@@ -173,10 +174,11 @@ func (r *reader) readStrings(t *Tensor) error {
 		if r.Peek() != '"' {
 			return r.readStrings(t)
 		}
-		value, err := r.Value()
-		if t.Strings = append(t.Strings, value); len(t.Strings) > r.mostStrings {
+		if r.stringsLeft--; r.stringsLeft < 0 {
 			return ErrTooMany
 		}
+		value, err := r.Value()
+		t.Strings = append(t.Strings, value)
 		return err
 	})
 }
