@@ -1,6 +1,7 @@
 package postprocess
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -17,7 +18,7 @@ const runBytes = 16
 func (r *restorer) mask(ctx context.Context, g geometry.Geometry, plane, classes int, threshold float64) (*Mask, error) {
 	photo := g.Upright()
 	r.pixels += int64(photo.Width) * int64(photo.Height)
-	if err := r.limits.CheckRequestPixels(r.pixels); err != nil {
+	if err := cmp.Or(ctx.Err(), r.limits.CheckRequestPixels(r.pixels)); err != nil {
 		return nil, err
 	}
 	if err := r.findWayBack(g); err != nil {

@@ -250,6 +250,16 @@ func TestLimitsAndDeadlinesStopTheWork(t *testing.T) {
 	}
 }
 
+func TestADeadlineStopsManySmallCroppedMasks(t *testing.T) {
+	r := request(t, "profile=sam3 size=8 crop=4", postprocess.Size{Width: 8, Height: 8},
+		floats("pred_logits", []int{1, 50}, 9), floats("pred_boxes", []int{1, 50, 4}, 0.5), floats("pred_masks", []int{1, 50, 4, 4}, 9))
+	ctx, cancel := context.WithCancel(t.Context())
+	r.Reserve = func(int64) error { cancel(); return nil }
+	if _, err := postprocess.Restore(ctx, r, preprocess.DefaultLimits()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after a cancel", err)
+	}
+}
+
 func BenchmarkMaskToJSON(b *testing.B) {
 	for _, c := range []struct {
 		profile string
