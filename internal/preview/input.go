@@ -52,6 +52,7 @@ func (c Canvas) annotate(ctx context.Context, named map[string]tensor.Tensor) (e
 		if plane == nil {
 			plane = image.NewGray(c.Rect)
 		}
+		clear(plane.Pix)
 		return readPlane(plane, t, k)
 	}
 	if label, ok := named[option.Label]; ok {
@@ -105,7 +106,7 @@ func (c Canvas) paintPixels(ctx context.Context, pixels tensor.Tensor, o *option
 	if o.DType == tensor.Uint8 {
 		mean, std = [3]float64{}, [3]float64{1, 1, 1}
 	} else if o.Rescale {
-		scale = 255
+		scale = 1 / o.RescaleFactor
 	}
 	bgr := o.Channels == "bgr"
 	for y := 0; y < height && ctx.Err() == nil; y++ {

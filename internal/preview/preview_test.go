@@ -113,7 +113,7 @@ func previewOf(t *testing.T, sample preprocess.Sample, query string) func(x, y i
 
 func TestPreviewUndoesEveryNormalisation(t *testing.T) {
 	source := gradient()
-	for _, profile := range []string{"cgformer", "voc"} {
+	for _, profile := range []string{"cgformer", "voc", "cgformer&rescale_factor=0.01"} {
 		for _, layout := range []string{"chw", "hwc"} {
 			for _, dtype := range []string{"float32", "float16", "uint8"} {
 				for _, channels := range []string{"rgb", "bgr"} {
