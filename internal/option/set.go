@@ -155,7 +155,7 @@ func (o *Set) MarshalJSON() ([]byte, error) {
 
 // With returns a copy of the options, changed by each setting in turn.
 func (o *Set) With(settings ...Setting) (*Set, error) {
-	changed := *o
+	changed, profile := *o, o.Profile
 	for _, setting := range settings {
 		option := o.pipeline.Option(setting.Name)
 		if option == nil {
@@ -166,9 +166,15 @@ func (o *Set) With(settings ...Setting) (*Set, error) {
 		if text == "" {
 			continue
 		}
+		if option.Name == "profile" {
+			profile = text
+		}
 		if err := option.set(&changed, text); err != nil {
 			return nil, fault.At(option.Name, fault.BadOption, "cannot be %s: %v", fault.Quote(text), err)
 		}
+	}
+	if !strings.EqualFold(profile, o.Profile) {
+		return nil, fault.At("profile", fault.BadOption, "these options started from %s. For another profile, use Profiles.Resolve", o.Profile)
 	}
 	if err := cmp.Or(changed.checkNorm(), changed.checkTokenizer()); err != nil {
 		return nil, err
@@ -204,9 +210,9 @@ func (o *Set) checkOutputs() error {
 	return nil
 }
 
-// AsksFor reports whether the outputs option names a tensor.
+// AsksFor reports whether the options name a tensor among the outputs, or among the extra ones.
 func (o *Set) AsksFor(source string) bool {
-	return slices.ContainsFunc(o.Outputs, func(entry Output) bool { return entry.Source == source })
+	return slices.Contains(o.ExtraOutputs, source) || slices.ContainsFunc(o.Outputs, func(entry Output) bool { return entry.Source == source })
 }
 
 // SourceOf returns the own name of the tensor that has this name in the reply.

@@ -83,3 +83,13 @@ func TestWrongValuesNameTheirOption(t *testing.T) {
 		}
 	}
 }
+
+func TestWithDoesNotIgnoreAnotherProfile(t *testing.T) {
+	lavt := resolve(t, "profile=caris&profile=lavt")
+	if _, err := lavt.With(settings("profile=LAVT")...); err != nil {
+		t.Errorf("its own profile gave %v", err)
+	}
+	if _, err := lavt.With(settings("profile=caris")...); fault.CodeOf(err) != fault.BadOption {
+		t.Errorf("another profile gave %v", err)
+	}
+}
