@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/refprep/refprep/internal/fault"
 )
@@ -33,7 +34,7 @@ func cornersOf(box Box, format string) (Box, error) {
 		if box[2] < 0 || box[3] < 0 {
 			return box, fault.New(BadBoxes, "has a negative width or height. With box_format=xywh, send x,y,width,height")
 		}
-		box[2], box[3] = box[0]+box[2], box[1]+box[3]
+		box[2], box[3] = float32(asWritten(box[0])+asWritten(box[2])), float32(asWritten(box[1])+asWritten(box[3]))
 	}
 	switch {
 	case box[2] < box[0] || box[3] < box[1]:
@@ -42,6 +43,12 @@ func cornersOf(box Box, format string) (Box, error) {
 		return box, fault.New(BadBoxes, "has a number that is not a finite float32. Send pixels of the upright image")
 	}
 	return box, nil
+}
+
+// asWritten returns the decimal that a float32 stands for. Python adds COCO's numbers as float64, and rounds only their sum.
+func asWritten(value float32) float64 {
+	decimal, _ := strconv.ParseFloat(strconv.FormatFloat(float64(value), 'g', -1, 32), 64) // It reads whatever it wrote.
+	return decimal
 }
 
 // doubt says why a box is probably not in pixels of this image, or returns "".

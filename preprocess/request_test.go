@@ -169,6 +169,10 @@ func TestBoxFormats(t *testing.T) {
 	if got, err := boxes("box_format=xywh", Box{10, 4, 3, 2}); !slices.Equal(got, []float32{20, 8, 26, 12}) {
 		t.Errorf("got %v, %v", got, err)
 	}
+	// NumPy: float32(0.1 + 0.6) is 0.7, and float32(0.1) + float32(0.6) is 0.70000005.
+	if got, err := boxes("box_format=xywh&size=none", Box{0.1, 4, 0.6, 2}); !slices.Equal(got, []float32{0.1, 4, 0.7, 6}) {
+		t.Errorf("got %v, %v", got, err)
+	}
 	for query, box := range map[string]Box{"": {10, 4, 3, 2}, "box_format=xywh": {10, 4, -3, 2}} {
 		if _, err := boxes(query, box); fault.CodeOf(err) != BadBoxes || !strings.Contains(err.Error(), "box_format=xywh") {
 			t.Errorf("%q gave %v", query, err)
