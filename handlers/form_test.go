@@ -367,6 +367,20 @@ func TestABatchListsEverySampleAtFault(t *testing.T) {
 	}
 }
 
+func TestSamplesAreNamedWhereAnOptionIsAtFault(t *testing.T) {
+	const query = "?size=none&pad_size=4"
+	small, large := b64(pngOf(picture(4, 4, 1))), b64(pngOf(picture(5, 4, 1)))
+	for _, c := range []call{
+		postJSON("/v1/batch"+query, `{"samples": [{"image": %q}, {"image": %q}, {"image": %[2]q}]}`, small, large),
+		postJSON("/v2/models/lavt/infer"+query, `{"inputs": [{"name": "image", "datatype": "BYTES", "shape": [3], "data": [%q, %q, %[2]q]}]}`, small, large),
+	} {
+		body := do(t, newServer(), c).Body.String()
+		if !strings.Contains(body, "sample 1: pad_size: ") || !strings.Contains(body, "sample 2") || strings.Contains(body, "sample 0") {
+			t.Errorf("%s gave %s", c.target, body)
+		}
+	}
+}
+
 func TestWarningsReachTheHeaderAndTheMetrics(t *testing.T) {
 	s, empty := newServer(), pngOf(image.NewGray(image.Rect(0, 0, 40, 30)))
 	if got := do(t, s, ordinary).Header().Values(headerWarnings); got != nil {

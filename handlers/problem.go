@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,11 +33,14 @@ type sampleCause struct {
 func problemOf(refusal *fault.Error) problem {
 	status := statusOf[refusal.Code]
 	p := problem{Status: status, Title: http.StatusText(status), cause: causeOf(refusal)}
+	first := slices.IndexFunc(refusal.Samples, func(each fault.SampleError) bool { return causeOf(each.Error) == p.cause })
 	var others []string
-	for _, each := range refusal.Samples {
+	for i, each := range refusal.Samples {
 		p.Samples = append(p.Samples, sampleCause{each.Sample, causeOf(each.Error)})
-		if each.Field != refusal.Field {
-			others = append(others, cmp.Or(each.Field, "sample "+strconv.Itoa(each.Sample)))
+		if i == first {
+			p.Detail = sampleDetail(each)
+		} else {
+			others = append(others, placeOf(each))
 		}
 	}
 	if len(others) > 0 {
@@ -49,9 +53,24 @@ func problemOf(refusal *fault.Error) problem {
 func inferenceError(refusal *fault.Error) string {
 	var lines []string
 	for _, each := range refusal.Samples {
-		lines = append(lines, causeOf(each.Error).Detail)
+		lines = append(lines, sampleDetail(each))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), causeOf(refusal).Detail)
+}
+
+// placeOf names a sample by its field at fault, such as image.2. An option has no number, and would not say which.
+func placeOf(each fault.SampleError) string {
+	if strings.HasSuffix(each.Field, fault.Numbered("", each.Sample)) {
+		return each.Field
+	}
+	return "sample " + strconv.Itoa(each.Sample)
+}
+
+func sampleDetail(each fault.SampleError) string {
+	if place := placeOf(each); place != each.Field {
+		return place + ": " + causeOf(each.Error).Detail
+	}
+	return causeOf(each.Error).Detail
 }
 
 // causeOf adds the advice that only makes sense over HTTP.

@@ -66,6 +66,7 @@ func TestRestoreReadsOutputsHoweverTheyCome(t *testing.T) {
 	for name, c := range map[string]call{
 		"a part":           upload(target, "anything", file),
 		"the size as part": upload("/v1/restore", "logits", file, "original_size", "6 × 2", "other", npy("|O", "(1,)", "x")),
+		"listed options":   upload(target, "logits", file, "profile", "cgformer", "outputs", "[]", "predictor", "true"),
 		"the whole body":   post(target, "application/x-www-form-urlencoded", file),
 		"float64":          upload(target, "y", npy("<f8", shape, packed([]float64{-8, 8, -8, 8}))),
 		"column-major":     upload(target, "y", strings.Replace(npy("<f4", shape, packed([]float32{-8, -8, 8, 8})), "False", "True ", 1)),

@@ -219,9 +219,14 @@ func (f *Form) isSetting(name string) bool {
 	return f.Pipeline.Option(name) != nil || slices.Contains(f.Parameters, name)
 }
 
+// isPredictorMark is true of what a profile with a model server is listed with, since the list may be sent back as it is.
+func isPredictorMark(name string, value []byte) bool {
+	return name == "predictor" && string(value) == "true"
+}
+
 // set takes an option or a parameter. Within the query, or within the body, a repeat extends a list.
 func (f *Form) set(name string, value []byte) error {
-	if name == "predictor" && string(value) == "true" { // A profile is listed with this, and may be sent back as it is.
+	if isPredictorMark(name, value) {
 		return nil
 	}
 	if !f.isSetting(name) {

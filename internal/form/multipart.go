@@ -32,7 +32,7 @@ func (f *Form) readMultipart(body []byte, boundary string) error {
 			return fault.New(fault.TooLarge, "the body has over %d parts, more than --max-samples, --max-masks and --max-expressions allow. Send fewer", mostParts)
 		case name == "":
 			return fault.New(fault.BadRequest, `a part has no readable name. Each needs Content-Disposition: form-data; name="..."`)
-		case f.AnyFile && !f.isSetting(name):
+		case f.AnyFile && !f.isSetting(name) && !isPredictorMark(name, content):
 			f.Files = append(f.Files, preprocess.File{Name: fault.Clip(name), Data: content})
 			return nil
 		}

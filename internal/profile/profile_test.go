@@ -84,6 +84,12 @@ func TestWrongValuesNameTheirOption(t *testing.T) {
 	}
 }
 
+func TestAnExtraOutputIsAskedFor(t *testing.T) {
+	if !resolve(t, "extra_outputs=original").AsksFor(option.Original) || resolve(t, "extra_outputs=pixel_mask").AsksFor(option.Original) {
+		t.Error("the plan would count the wrong memory for the original")
+	}
+}
+
 func TestWithDoesNotIgnoreAnotherProfile(t *testing.T) {
 	lavt := resolve(t, "profile=caris&profile=lavt")
 	if _, err := lavt.With(settings("profile=LAVT")...); err != nil {
