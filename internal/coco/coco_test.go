@@ -103,6 +103,8 @@ var refusals = map[string]string{
 	`[[1e30, 2, 3, 4, 5, 6]]`:                   "beyond",
 	`[[1, 1, 2, 2]]`:                            "three points",
 	`[]`:                                        "three points",
+	`[[1, 2, 3, 4, 5, NaN]]`:                    "NaN is not a finite number (at line 1, column 18",
+	`[[1, 2, 3, 4, 5, 6],]`:                     "trailing comma",
 	`[[1, 2, 3`:                                 "not valid JSON",
 	`[[1, 2, 3, 4, 5, 6]] []`:                   "more after",
 	`7`:                                         "list of polygons",

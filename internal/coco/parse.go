@@ -2,8 +2,6 @@ package coco
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"math"
 	"strconv"
 
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/refprep/refprep/internal/fault"
+	"github.com/refprep/refprep/internal/jsonwalk"
 )
 
 // maxCoordinate keeps the fine grid well within the whole numbers that a float64 holds.
@@ -45,12 +44,8 @@ func Parse(text []byte, width, height int) (RLE, error) {
 		return RLE{}, badMask("COCO's masks cannot describe an image of %dx%d pixels", width, height)
 	}
 	value := jsontext.Value(bytes.TrimSpace(asUTF8(text)))
-	decoder := newDecoder(value)
-	if err := decoder.SkipValue(); err != nil {
-		return RLE{}, badMask("it is not valid JSON: %v", err)
-	}
-	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return RLE{}, badMask("there is more after its JSON. Send each segmentation as a mask of its own")
+	if err := jsonwalk.Walk(value, "it", jsonwalk.Reader.Skip); err != nil {
+		return RLE{}, badMask("%v", err)
 	}
 	switch value.Kind() {
 	case '[':
