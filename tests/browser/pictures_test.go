@@ -69,6 +69,15 @@ func TestOriginalIsAsTheServerReadsIt(t *testing.T) {
 	}
 }
 
+func TestPicturesAreShownUnderASmallOutputLimit(t *testing.T) {
+	p := openPlayground(t, startServer(t, "REFPREP_MAX_OUTPUT_SIDE=500"))
+	p.expected = refusals
+	p.upload("image", sampleImage)
+	p.check(`document.querySelector("#original").width === 480`)
+	p.setOptions("size=501")
+	p.waitForText("#problem", "501x501")
+}
+
 func TestCaptionAndHintFollowTheOrientation(t *testing.T) {
 	p := openPlayground(t, startServer(t))
 	p.upload("image", portrait(t))

@@ -20,6 +20,7 @@ export class ImageInspector {
   #last;
   /** @type {{call: Call, picture: ImageBitmap} | undefined} */
   #original;
+  #copySize = ORIGINAL.size;
 
   forget() {
     this.#last?.upload.abort();
@@ -35,7 +36,13 @@ export class ImageInspector {
     if (this.#last && isSame(this.#last.call, call)) return this.#last.found;
     this.forget();
     const upload = new AbortController();
-    const found = this.#ask(call, planes, inForce, upload.signal);
+    const ask = (/** @type {string} */ copySize) => this.#ask(call, planes, inForce, copySize, upload.signal);
+    const ownSize = String(call.query.size ?? inForce.size);
+    const found = ask(this.#copySize).catch((error) => {
+      // The copy may be over the server's --max-output-side. At the request's own size, only the request can be at fault.
+      if (error instanceof Refusal && error.field === "size" && ownSize !== this.#copySize) return ask(ownSize);
+      throw error;
+    });
     this.#last = { call, upload, found };
     found.catch((error) => {
       if (this.#last?.found === found && !(error instanceof Refusal)) this.forget(); // It may work next time.
@@ -47,14 +54,15 @@ export class ImageInspector {
    * @param {Call} call
    * @param {string[]} planes
    * @param {Options} inForce
+   * @param {string} copySize
    * @param {AbortSignal} signal
    * @returns {Promise<ImagePart>}
    */
-  async #ask(call, planes, inForce, signal) {
+  async #ask(call, planes, inForce, copySize, signal) {
     /** @type {Record<string, unknown>} */
     const values = { ...inForce, ...call.query };
     const reading = Object.fromEntries(READING.filter((name) => name in values).map((name) => [name, String(values[name])]));
-    const originalCall = { ...call, query: { ...ORIGINAL, ...reading }, parts: call.parts?.filter(([name]) => name === "image") };
+    const originalCall = { ...call, query: { ...ORIGINAL, ...reading, size: copySize }, parts: call.parts?.filter(([name]) => name === "image") };
     const known = this.#original && isSame(this.#original.call, originalCall) ? this.#original.picture : undefined;
 
     /** @type {Query[]} */
@@ -67,6 +75,7 @@ export class ImageInspector {
     const { bodies: [summary, view, tensors, copy], timing } = await sendVariants(call, queries, signal);
     const original = known ?? (await pictureOf(copy));
     this.#original = { call: originalCall, picture: original };
+    this.#copySize = copySize;
     const image = { original, view: await createImageBitmap(view), tensors: readSafetensors(await tensors.arrayBuffer()) };
     return { summary: JSON.parse(await summary.text()), timing, image };
   }
