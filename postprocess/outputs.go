@@ -147,7 +147,7 @@ func (o *output) checkShape(shapes []string, lengths map[string]int) error {
 			}
 		}
 		return fault.New(BadOutput, "its shape is %s, and the recipe takes [%s]%s. Check that the profile is this model's",
-			fault.Clip(strings.ReplaceAll(fmt.Sprint(o.Shape), " ", ",")), strings.Join(shapes, "] or ["), &known)
+			fault.Shape(o.Shape), strings.Join(shapes, "] or ["), &known)
 	}
 	size := float64(o.DType.Size()) // The product of a hostile shape overflows any integer.
 	for axis, letter := range strings.Split(shapes[i], ",") {

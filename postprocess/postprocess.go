@@ -85,8 +85,8 @@ func Restore(ctx context.Context, request Request, limits preprocess.Limits) ([]
 
 // CheckRecipe refuses options that Restore cannot work with, so that a caller can know before it runs a model.
 func CheckRecipe(options *preprocess.Options) error {
-	if !option.Images.Accepts(options) {
-		return fault.New(fault.BadOption, "these are not the options of images and text. Get them from Profiles.Resolve")
+	if err := option.Images.Check(options); err != nil {
+		return err
 	}
 	if options.Recipe.Kind == option.NoRecipe {
 		return fault.At("recipe", fault.BadOption,

@@ -26,7 +26,7 @@ type imagePlan struct {
 // at fault, it leaves the error to Run, which has then checked the files of the others too.
 func PlanImages(ctx context.Context, request Request, limits Limits) (*Plan, error) {
 	o := request.Options
-	if err := checkOptions(o, option.Images); err != nil {
+	if err := option.Images.Check(o); err != nil {
 		return nil, err
 	}
 	p := &imagePlan{Plan: &Plan{options: o, batch: request.Batch}, request: &request, limits: &limits, has: map[option.Input]bool{}}

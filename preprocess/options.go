@@ -1,7 +1,6 @@
 package preprocess
 
 import (
-	"github.com/refprep/refprep/internal/fault"
 	"github.com/refprep/refprep/internal/limit"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/internal/profile"
@@ -42,13 +41,3 @@ type Limits = limit.Limits
 
 // DefaultLimits returns the server's default limits.
 func DefaultLimits() Limits { return limit.Default() }
-
-func checkOptions(o *Options, pipeline option.Pipeline) error {
-	switch {
-	case pipeline.Accepts(o):
-		return nil
-	case pipeline == option.Collation:
-		return fault.New(BadOption, "these are not the options of a collation. Get them from CollationOptions")
-	}
-	return fault.New(BadOption, "these are not the options of images and text. Get them from Profiles.Resolve")
-}

@@ -52,7 +52,7 @@ type buffers map[string][]byte
 
 // PlanCollation plans one padded batch from sequences of unequal length, as Clotho's clotho_collate_fn makes it.
 func PlanCollation(sequences []Sequence, options *Options, limits Limits) (_ *Plan, err error) {
-	if err := checkOptions(options, option.Collation); err != nil {
+	if err := option.Collation.Check(options); err != nil {
 		return nil, err
 	}
 	p := &Plan{options: options, finish: func(b buffers) { collate.Fill(b, sequences, options) }}

@@ -18,7 +18,7 @@ import (
 
 // PlanText plans the tensors of expressions alone.
 func PlanText(ctx context.Context, expressions []string, options *Options, limits Limits) (*Plan, error) {
-	if err := checkOptions(options, option.Images); err != nil {
+	if err := option.Images.Check(options); err != nil {
 		return nil, err
 	}
 	if len(expressions) == 0 {

@@ -71,3 +71,6 @@ func Size(bytes int64) string {
 	}
 	return fmt.Sprintf("%d bytes", bytes)
 }
+
+// Shape spells a tensor's shape as JSON does, and no longer than a reply can repeat.
+func Shape(sides []int) string { return Clip(strings.ReplaceAll(fmt.Sprint(sides), " ", ",")) }

@@ -102,7 +102,7 @@ func elementsOf(t oip.Tensor, most int) (values []value, err error) {
 	}
 	if count := len(elements); !slices.Equal(t.Shape, []int{count}) && !slices.Equal(t.Shape, []int{count, 1}) {
 		return nil, fmt.Errorf("its shape is %s, and it has %d elements. Send [%d] or [%d,1]: a shape counts files or texts, not bytes",
-			fault.Clip(strings.ReplaceAll(fmt.Sprint(t.Shape), " ", ",")), count, count, count)
+			fault.Shape(t.Shape), count, count, count)
 	}
 	for _, element := range elements {
 		values = append(values, value{preprocess.File{Data: element}, encoded})

@@ -104,8 +104,16 @@ type Steps struct {
 	In, Out int
 }
 
-// Accepts reports whether options were made for this pipeline.
-func (p Pipeline) Accepts(o *Set) bool { return o != nil && o.checked && o.pipeline == p }
+// Check refuses options that were not made for this pipeline.
+func (p Pipeline) Check(o *Set) error {
+	switch {
+	case o != nil && o.checked && o.pipeline == p:
+		return nil
+	case p == Collation:
+		return fault.New(fault.BadOption, "these are not the options of a collation. Get them from CollationOptions")
+	}
+	return fault.New(fault.BadOption, "these are not the options of images and text. Get them from Profiles.Resolve")
+}
 
 // Select returns the options with only the named outputs, in that order.
 // A name is one that the outputs option gives, or else a tensor's own.

@@ -70,17 +70,13 @@ func (m *Model) Options(asked *option.Set, hasExpression bool) (*option.Set, err
 func (m *Model) unknownInput(name string, o *option.Set) error {
 	var declared, offered []string
 	for _, input := range m.declared.Inputs[:min(len(m.declared.Inputs), 12)] {
-		declared = append(declared, fmt.Sprintf("%s %s", fault.Quote(input.Name), shapeText(input.Shape)))
+		declared = append(declared, fmt.Sprintf("%s %s", fault.Quote(input.Name), fault.Shape(input.Shape)))
 	}
 	for _, t := range option.Describe(o) {
 		offered = append(offered, t.Name)
 	}
 	return failed("the model takes the input %s, and no tensor has that name. Its inputs are %s, and the profile gives %s. "+
 		"Rename tensors with the option outputs, as in outputs=TENSOR:%s", fault.Quote(name), strings.Join(declared, ", "), strings.Join(offered, ", "), fault.Clip(name))
-}
-
-func shapeText(shape []int) string {
-	return fault.Clip(strings.ReplaceAll(fmt.Sprint(shape), " ", ","))
 }
 
 // Check refuses planned tensors that the model cannot take. It returns them in the model's types, and the memory to convert them.
@@ -92,7 +88,7 @@ func (m *Model) Check(planned []tensor.Tensor) (converted []tensor.Tensor, memor
 		case !slices.EqualFunc(t.Shape, input.Shape, func(have, want int) bool { return have == want || want == -1 }):
 			return nil, 0, failed("the model takes the input %s with the shape %s, and the request makes it %s. "+
 				"Match it with options such as size, layout, max_tokens and pad_to, or give it another tensor with outputs",
-				fault.Quote(input.Name), shapeText(input.Shape), shapeText(t.Shape))
+				fault.Quote(input.Name), fault.Shape(input.Shape), fault.Shape(t.Shape))
 		case dtype == "":
 			return nil, 0, failed("the model takes the input %s as %s. refprep sends FP32, FP16, INT64, INT32, UINT8 and BOOL",
 				fault.Quote(input.Name), fault.Quote(input.Datatype))

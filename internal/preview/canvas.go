@@ -4,17 +4,18 @@ package preview
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"image"
 	"image/color"
 	"image/draw"
 	"image/png"
-	"io"
 	"math"
 
 	"github.com/disintegration/imaging"
 
 	"github.com/refprep/refprep/internal/geometry"
+	"github.com/refprep/refprep/internal/limit"
 	"github.com/refprep/refprep/internal/option"
 )
 
@@ -132,24 +133,12 @@ func (c Canvas) Box(ctx context.Context, k int, box geometry.Box) error {
 
 // PNG encodes the canvas.
 func (c Canvas) PNG(ctx context.Context) ([]byte, error) {
-	file := bytes.NewBuffer(make([]byte, 0, FileBytes(geometry.Size{Width: c.Rect.Dx(), Height: c.Rect.Dy()})))
 	// Compressing would triple the cost of the request, to save a third of a file that is smaller than the tensor.
-	err := imaging.Encode(untilDone{ctx, file}, c.NRGBA, imaging.PNG, imaging.PNGCompressionLevel(png.NoCompression))
-	if ctx.Err() != nil { // The encoder does not pass on every error as it is.
-		return nil, ctx.Err()
-	}
-	return file.Bytes(), err
+	return encode(ctx, c.NRGBA, png.NoCompression, FileBytes(geometry.Size{Width: c.Rect.Dx(), Height: c.Rect.Dy()}))
 }
 
-// untilDone fails once its context is done.
-type untilDone struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (u untilDone) Write(data []byte) (int, error) {
-	if err := u.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return u.to.Write(data)
+func encode(ctx context.Context, picture image.Image, level png.CompressionLevel, expectedBytes int64) ([]byte, error) {
+	file := bytes.NewBuffer(make([]byte, 0, expectedBytes))
+	err := imaging.Encode(limit.UntilDone(ctx, file), picture, imaging.PNG, imaging.PNGCompressionLevel(level))
+	return file.Bytes(), cmp.Or(ctx.Err(), err) // The encoder does not pass on every error as it is.
 }

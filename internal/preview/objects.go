@@ -1,12 +1,9 @@
 package preview
 
 import (
-	"bytes"
 	"context"
 	"image"
 	"image/png"
-
-	"github.com/disintegration/imaging"
 
 	"github.com/refprep/refprep/internal/coco"
 	"github.com/refprep/refprep/internal/geometry"
@@ -48,10 +45,5 @@ func Masks(ctx context.Context, size geometry.Size, objects []Object) ([]byte, e
 			union.Pix[i] |= 255 * inside
 		}
 	}
-	var file bytes.Buffer
-	err := imaging.Encode(untilDone{ctx, &file}, union, imaging.PNG, imaging.PNGCompressionLevel(png.BestSpeed))
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return file.Bytes(), err
+	return encode(ctx, union, png.BestSpeed, 0)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/refprep/refprep/internal/limit"
 	"github.com/refprep/refprep/internal/oip"
 )
 
@@ -47,7 +48,7 @@ func (b *Bundle) Add(ctx context.Context, r *Reply, header textproto.MIMEHeader)
 	}
 	part, err := b.parts.CreatePart(header)
 	if err == nil {
-		_, err = r.Body.WriteTo(untilDone{ctx, part})
+		_, err = r.Body.WriteTo(limit.UntilDone(ctx, part))
 	}
 	return err
 }

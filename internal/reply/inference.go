@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 
+	"github.com/refprep/refprep/internal/limit"
 	"github.com/refprep/refprep/internal/oip"
 	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/preprocess"
@@ -85,27 +86,9 @@ func compress(ctx context.Context, body *tensor.Encoded, coding string) (*tensor
 	} else {
 		compressor, _ = zlib.NewWriterLevel(&compressed, zlib.BestSpeed)
 	}
-	if _, err := body.WriteTo(untilDone{ctx, compressor}); err != nil {
+	if _, err := body.WriteTo(limit.UntilDone(ctx, compressor)); err != nil {
 		return nil, err
 	}
 	err := compressor.Close()
 	return tensor.Raw(compressed.Bytes()), err
-}
-
-// untilDone stops a long write when its context ends.
-type untilDone struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (u untilDone) Write(data []byte) (int, error) {
-	for piece := range slices.Chunk(data, 1<<20) {
-		if err := u.ctx.Err(); err != nil {
-			return 0, err
-		}
-		if _, err := u.to.Write(piece); err != nil {
-			return 0, err
-		}
-	}
-	return len(data), nil
 }
