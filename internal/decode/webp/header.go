@@ -6,6 +6,7 @@ import (
 	"image"
 
 	"github.com/refprep/refprep/internal/decode/codec"
+	"github.com/refprep/refprep/internal/decode/webp/yuv"
 )
 
 const (
@@ -119,7 +120,8 @@ func (f *file) RasterPixelBytes() int {
 func (f *file) Memory() int64 {
 	const rowCaches, entropyTables = 256, 4 << 20
 	frame := int64(f.frame.Dx()) * int64(f.frame.Dy())
-	total := codec.Pooled(int64(f.canvas.Dx())*int64(f.canvas.Dy())*int64(f.RasterPixelBytes())) + rowCaches*int64(f.canvas.Dx()) + 64<<10
+	width := int64(max(f.canvas.Dx(), yuv.VectorPixels)) // The padded planes of a narrow frame are larger than its RGB.
+	total := codec.Pooled(width*int64(f.canvas.Dy())*int64(f.RasterPixelBytes())) + rowCaches*int64(f.canvas.Dx()) + 64<<10
 	if f.lossless || f.alpha {
 		// The lossless decoder, which also reads alpha, has four bytes a pixel of its own, and transforms.
 		total += 6*frame + entropyTables

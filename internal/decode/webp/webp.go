@@ -13,55 +13,82 @@ import (
 	"unsafe"
 
 	"github.com/refprep/refprep/internal/decode/codec"
+	"github.com/refprep/refprep/internal/decode/webp/yuv"
 	"github.com/refprep/refprep/internal/pool"
 )
 
 func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, error) {
-	background := options.Background
+	if yuv.Available && !f.lossless && !f.alpha && f.frame == f.canvas {
+		return f.planarRows(ctx)
+	}
 	r, err := f.Raster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return codec.NewRGBRows(ctx, *r, codec.RowsOf(r.Pix, r.RowBytes(), r.Release), background), nil
+	return codec.NewRGBRows(ctx, *r, codec.RowsOf(r.Pix, r.RowBytes(), r.Release), options.Background), nil
+}
+
+func (f *file) checkFrame() error {
+	if f.cut {
+		return codec.CutShort(codec.WebP)
+	}
+	if f.frame.Empty() {
+		return codec.Corrupt(codec.WebP, "its first frame is missing or does not fit the image")
+	}
+	return nil
 }
 
 func (f *file) Raster(ctx context.Context) (*codec.Raster, error) {
-	return f.decode(ctx, f.RasterPixelBytes())
-}
-
-func (f *file) decode(ctx context.Context, channels int) (*codec.Raster, error) {
-	if f.cut {
-		return nil, codec.CutShort(codec.WebP)
+	if err := f.checkFrame(); err != nil {
+		return nil, err
 	}
-	if f.frame.Empty() {
-		return nil, codec.Corrupt(codec.WebP, "its first frame is missing or does not fit the image")
-	}
-	r := &codec.Raster{Width: f.canvas.Dx(), Height: f.canvas.Dy(), Channels: channels, Depth: 8}
+	r := &codec.Raster{Width: f.canvas.Dx(), Height: f.canvas.Dy(), Channels: f.RasterPixelBytes(), Depth: 8}
 	r.Pix = pool.Get(r.RowBytes() * r.Height)
 	if f.frame != f.canvas {
 		clear(r.Pix) // An animation starts from transparent black.
 	}
-	if err := f.drawFrame(ctx, r); err != nil {
+	mode := C.WEBP_CSP_MODE(C.MODE_RGB)
+	if r.Channels == 4 {
+		mode = C.MODE_RGBA
+	}
+	dst := r.Pix[f.frame.Min.Y*r.RowBytes()+f.frame.Min.X*r.Channels:]
+	err := f.drawFrame(ctx, dst, func() *C.WebPIDecoder {
+		return C.WebPINewRGB(mode, cBytes(dst), C.size_t(len(dst)), C.int(r.RowBytes()))
+	})
+	if err != nil {
 		r.Release()
 		return nil, err
 	}
 	return r, nil
 }
 
-// drawFrame shows libwebp more and more of the file, so that it can stop between parts.
-func (f *file) drawFrame(ctx context.Context, r *codec.Raster) error {
+func (f *file) planarRows(ctx context.Context) (codec.Rows, error) {
+	if err := f.checkFrame(); err != nil {
+		return nil, err
+	}
+	r, y, u, v := yuv.NewRows(ctx, f.frame.Dx(), f.frame.Dy())
+	err := f.drawFrame(ctx, y.Pix, func() *C.WebPIDecoder {
+		return C.WebPINewYUV(
+			cBytes(y.Pix), C.size_t(len(y.Pix)), C.int(y.Stride),
+			cBytes(u.Pix), C.size_t(len(u.Pix)), C.int(u.Stride),
+			cBytes(v.Pix), C.size_t(len(v.Pix)), C.int(v.Stride))
+	})
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// drawFrame starts a decoder that writes into dst's buffer, and shows it more and more of the file, so that it can stop between parts.
+func (f *file) drawFrame(ctx context.Context, dst []byte, start func() *C.WebPIDecoder) error {
 	const pixelsPerPart = 2 << 20
-	dst := r.Pix[f.frame.Min.Y*r.RowBytes()+f.frame.Min.X*r.Channels:]
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pinner.Pin(&dst[0])
 	pinner.Pin(&f.bitstream[0])
 
-	mode := C.WEBP_CSP_MODE(C.MODE_RGB)
-	if r.Channels == 4 {
-		mode = C.MODE_RGBA
-	}
-	decoder := C.WebPINewRGB(mode, cBytes(dst), C.size_t(len(dst)), C.int(r.RowBytes()))
+	decoder := start()
 	if decoder == nil {
 		return codec.ErrNoMemory
 	}
@@ -88,7 +115,7 @@ func (f *file) drawFrame(ctx context.Context, r *codec.Raster) error {
 // checkSize makes sure that libwebp wrote the whole frame, so that nothing of a recycled buffer shows.
 func (f *file) checkSize(decoder *C.WebPIDecoder) error {
 	var rows, width C.int
-	C.WebPIDecGetRGB(decoder, &rows, &width, nil, nil)
+	C.WebPIDecodedArea(decoder, nil, nil, &width, &rows)
 	if int(width) != f.frame.Dx() || int(rows) != f.frame.Dy() {
 		return codec.Corrupt(codec.WebP, "its frame does not have the declared size")
 	}

@@ -12,6 +12,10 @@ def files() -> Files:
     rgba = narrow(wide)
     rgb = rgba[..., :3]
     yield "lossy.webp", save(rgb, "WEBP")
+    for width, height in [(1, 1), (2, 2), (31, 3), (32, 4), (33, 5), (64, 1), (98, 18)]:  # Around the kernel's width.
+        blocks = np.random.default_rng(width).choice(np.array([0, 90, 255], np.uint8), (height, width, 3))
+        garish = blocks.repeat(3, 0).repeat(3, 1)[:height, :width]
+        yield f"lossy-{width}x{height}.webp", save(garish, "WEBP", quality=90)
     yield "lossy-alpha.webp", save(rgba, "WEBP")
     yield "lossless.webp", save(rgb, "WEBP", lossless=True)
     yield "lossless-alpha.webp", save(rgba, "WEBP", lossless=True, exact=True)
