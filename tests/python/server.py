@@ -18,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("REFPREP_BIN", ROOT / "bin" / "refprep"))
+PYTHON_FOLDER = Path(sys.prefix).resolve()
 START_SECONDS, STOP_SECONDS = 120, 10
 
 
@@ -34,7 +35,12 @@ class Started:
 
 def environment() -> dict[str, str]:
     """This process's, without the settings that would move refprep off its defaults."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("REFPREP_")}
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("REFPREP_")}
+    # Importing cv2 adds Python's own libraries to this path, and refprep would load them in place of the system's.
+    folders = variables.pop("LD_LIBRARY_PATH", "").split(os.pathsep)
+    if kept := [folder for folder in folders if folder and not Path(folder).resolve().is_relative_to(PYTHON_FOLDER)]:
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
+    return variables
 
 
 def refprep(*flags: str) -> list[str]:
