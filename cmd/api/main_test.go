@@ -14,6 +14,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/refprep/refprep/handlers"
+	"github.com/refprep/refprep/internal/predictor"
 )
 
 func configFrom(args ...string) (handlers.Config, error) {
@@ -29,6 +30,7 @@ func TestDefaultsSurviveTheFlags(t *testing.T) {
 	want := handlers.DefaultConfig()
 	want.Version, want.Log = got.Version, got.Log
 	want.Limits.Memory = defaultBudget(want.Limits.Memory, memlimit.FromCgroup)
+	want.Predictors = map[string]*predictor.Client{}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}

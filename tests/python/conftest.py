@@ -48,7 +48,7 @@ def run(tmp_path):
     """Run a command in a folder that has photo.jpg and mask.png, with this Python first on the path."""
     shutil.copy(PHOTO_PATH, tmp_path / "photo.jpg")
     shutil.copy(MASK_PATH, tmp_path / "mask.png")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("REFPREP_")}
+    inherited = environment()
     inherited["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{inherited['PATH']}"
     inherited["PYTHONPATH"] = f"{tmp_path}{os.pathsep}{ROOT / 'examples'}"
 
