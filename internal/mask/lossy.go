@@ -2,20 +2,21 @@ package mask
 
 import "context"
 
-// brightestColour averages the pixels whose level is near the highest.
+// brightestColour averages the pixels whose level is near the highest. Flat areas count most, since compression tints the edges.
 func (d drawing) brightestColour(ctx context.Context, highest int) (mean shade) {
 	var sum [3]int
-	var pixels int
+	var weights int
 	for p, n := range runs(ctx, d.raster) {
 		if 4*p.colour.largest() >= 3*highest {
-			pixels += n
+			weight := n * min(n, blockSide)
+			weights += weight
 			for c, value := range p.colour {
-				sum[c] += n * int(value)
+				sum[c] += weight * int(value)
 			}
 		}
 	}
 	for c := range mean {
-		mean[c] = uint16(sum[c] / max(pixels, 1))
+		mean[c] = uint16(sum[c] / max(weights, 1))
 	}
 	return mean
 }
@@ -24,14 +25,22 @@ func (d drawing) brightestColour(ctx context.Context, highest int) (mean shade) 
 // the edges, but only a second class fills a square with them, or has them far from the first.
 func (d drawing) showsOnly(ctx context.Context, colour shade) bool {
 	width, tolerance := d.raster.Width, colour.largest()/6
-	blocks, squares := newBlockMap(width, d.raster.Height), squareFinder{columns: make([]column, width)}
+	blocks, squares := newBlockMap(width, d.raster.Height), newSquareFinder(width, patchSide)
+	// Farther from an edge than errors spread, even a similar colour is a second class.
+	flatTolerance, flatSquares := span(d.raster)/20, newSquareFinder(width, blockSide+1)
 	var at, others int
 	for p, n := range runs(ctx, d.raster) {
 		end := at + n
 		if p.colour.near(colour, colour.largest()/3) {
 			blocks.mark(at, end, hasColour)
 		}
-		if !p.colour.near(shade{}, tolerance) && !p.colour.near(colour, tolerance) {
+		isOther := func(tolerance int) bool {
+			return !p.colour.near(shade{}, tolerance) && !p.colour.near(colour, tolerance)
+		}
+		if isOther(flatTolerance) && flatSquares.add(at, end) {
+			return false
+		}
+		if isOther(tolerance) {
 			if squares.add(at, end) {
 				return false
 			}
@@ -45,16 +54,23 @@ func (d drawing) showsOnly(ctx context.Context, colour shade) bool {
 
 // squareFinder is given some of an image's pixels in order, and notices when they fill a square.
 type squareFinder struct {
+	side    int
 	columns []column
 	end     int // After the latest pixel.
 	across  int // How many columns up to that pixel are tall enough.
+}
+
+// patchSide is that of the smallest square that counts as a class, and not as part of an edge.
+const patchSide = 6
+
+func newSquareFinder(width, side int) *squareFinder {
+	return &squareFinder{side: side, columns: make([]column, width)}
 }
 
 // column has the row after its latest pixel, and how many it had without a gap until then.
 type column struct{ end, height int32 }
 
 func (s *squareFinder) add(from, to int) (filled bool) {
-	const side = 6
 	if from != s.end {
 		s.across = 0
 	}
@@ -64,9 +80,9 @@ func (s *squareFinder) add(from, to int) (filled bool) {
 			c.height = 0
 		}
 		c.end, c.height = y+1, c.height+1
-		if s.across++; c.height < side {
+		if s.across++; int(c.height) < s.side {
 			s.across = 0
-		} else if s.across == side {
+		} else if s.across == s.side {
 			return true
 		}
 	}

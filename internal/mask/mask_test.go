@@ -117,6 +117,7 @@ func TestMasksAsPeopleSaveThem(t *testing.T) {
 		"lossy zero and one":       {stripes([]byte{0}, []byte{1}), true, Auto, "PNG"},
 		"lossy zero and one, at 1": {noisy(stripes([]byte{0}, []byte{1})), true, 1, "PNG"},
 		"lossy classes":            {noisy(stripes(black, red, green)), true, Auto, "label"},
+		"lossy similar classes":    {noisy(stripes([]byte{0}, []byte{0}, []byte{160}, []byte{160}, []byte{200})), true, Auto, "label"},
 		"lossy small second class": {noisy(smallSecondClass), true, Auto, "label"},
 		"lossy thin second class":  {noisy(thinSecondClass), true, Auto, "label"},
 		"small grey class":         {smallGreyClass(), false, Auto, "label"},

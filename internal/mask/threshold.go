@@ -119,7 +119,7 @@ func (d drawing) hasGreyClass(ctx context.Context, l *levels) bool {
 	if 4*most <= l.inEighths(1, 7) {
 		return false
 	}
-	at, squares := 0, squareFinder{columns: make([]column, d.raster.Width)}
+	at, squares := 0, newSquareFinder(d.raster.Width, patchSide)
 	for p, n := range runs(ctx, d.raster) {
 		level := d.shadeOf(p).largest() * len(l.count) / span(d.raster)
 		if lowest <= level && level < lowest+band && squares.add(at, at+n) {
