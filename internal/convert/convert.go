@@ -49,6 +49,8 @@ var extensions = map[option.Format]string{
 
 func (c *Converter) extension() string { return extensions[c.Options.Format] }
 
+func (c *Converter) outputOf(s source) string { return filepath.Join(c.Out, s.name+c.extension()) }
+
 // Run converts the files, folders and lists that inputs names. A sample at fault is told to the report and
 // costs only itself. Run fails only if it cannot go on, as when the disk is full.
 func (c *Converter) Run(ctx context.Context, inputs []string, report *Report) error {
@@ -87,7 +89,7 @@ func (c *Converter) Run(ctx context.Context, inputs []string, report *Report) er
 
 // convert writes one sample's output. It returns an error only if no other sample could be written either.
 func (c *Converter) convert(ctx context.Context, s source, shared *budget, report *Report) error {
-	path := filepath.Join(c.Out, s.name+c.extension())
+	path := c.outputOf(s)
 	if s.err == nil && c.Resume {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 			report.add(alreadyDone, s, nil, nil)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/refprep/refprep/internal/option"
 	"github.com/refprep/refprep/tensor"
 )
 
@@ -49,5 +50,24 @@ func TestProgressIsOnlyForATerminal(t *testing.T) {
 		if shown.String() != want {
 			t.Errorf("got %q, want %q", &shown, want)
 		}
+	}
+}
+
+func TestAnOutputNeverReplacesAnInput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{"a": "", "a.png": "", "b.png": "", "list.jsonl": `{"image": "a", "mask": "b.png", "name": "b"}`} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := &Converter{Options: &option.Set{Format: option.PNG}, Out: ".", MaxInput: 1000}
+	var refused []string
+	for s := range c.sources([]string{"a", "./a.png", "list.jsonl"}) {
+		if s.err != nil && strings.Contains(s.err.Error(), "would replace") {
+			refused = append(refused, s.name)
+		}
+	}
+	if got := strings.Join(refused, " "); got != "a b" {
+		t.Errorf("refused %q, want a and b", got)
 	}
 }

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,11 +49,17 @@ type finder struct {
 	yield func(source) bool
 	out   fs.FileInfo // Nil if the output folder does not exist.
 	taken map[string]string
+	// named has the command's inputs, by their last element.
+	named map[string][]string
 }
 
 func (c *Converter) sources(inputs []string) iter.Seq[source] {
 	return func(yield func(source) bool) {
-		f := &finder{Converter: c, yield: yield, taken: map[string]string{}}
+		f := &finder{Converter: c, yield: yield, taken: map[string]string{}, named: map[string][]string{}}
+		for _, input := range inputs {
+			key := keyOf(filepath.Base(input))
+			f.named[key] = append(f.named[key], input)
+		}
 		f.out, _ = os.Stat(c.Out)
 		for _, input := range inputs {
 			if !f.input(input) {
@@ -115,13 +122,28 @@ func (f *finder) offer(s source) bool {
 	first, taken := f.taken[keyOf(s.name)]
 	switch {
 	case !taken:
-		f.taken[keyOf(s.name)] = s.origin
+		f.taken[keyOf(s.name)], s.err = s.origin, cmp.Or(s.err, f.checkKeepsInputs(s))
 	case sameFile(first, s.origin):
 		return true
 	default:
 		s.err = fmt.Errorf("%s would have the same output. Name a folder that holds both, or give each its own --out", printable(first))
 	}
 	return f.yield(s)
+}
+
+// checkKeepsInputs refuses a sample whose output would replace an input, as a preview can a PNG.
+func (f *finder) checkKeepsInputs(s source) error {
+	output := f.outputOf(s)
+	inputs := append([]string{s.image, s.label}, f.named[keyOf(filepath.Base(output))]...)
+	for _, mask := range s.masks {
+		inputs = append(inputs, mask.path)
+	}
+	for _, input := range inputs {
+		if keyOf(filepath.Base(input)) == keyOf(filepath.Base(output)) && sameFile(input, output) {
+			return fmt.Errorf("its output would replace %s. Choose another --out", printable(input))
+		}
+	}
+	return nil
 }
 
 // keyOf returns the same text for two names of one file.
