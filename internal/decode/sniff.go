@@ -74,10 +74,10 @@ var otherFiles = []struct {
 	{0, "\xc3\xbf\xc3\x98\xc3\xbf", "a JPEG that was read as text, which changed its bytes"},
 }
 
-// sniff returns the format of data, or a refusal that says what data is instead.
 // IsImage reports whether a file starts as one of the formats that Open reads.
 func IsImage(start []byte) bool { return formatOf(start) != "" }
 
+// sniff returns the format of data, or a refusal that says what data is instead.
 func sniff(data []byte) (Format, error) {
 	if format := formatOf(data); format != "" {
 		return format, nil
