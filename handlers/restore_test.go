@@ -180,6 +180,7 @@ func FuzzRestoreAModelsResponse(f *testing.F) {
 	f.Add(`{"outputs": [{"name": "pred_logits", "datatype": "FP32", "shape": [1, 1], "data": [3]},
 		{"name": "pred_boxes", "datatype": "FP64", "shape": [1, 1, 4], "data": [0, 0, 1, 1]},
 		{"name": "pred_masks", "datatype": "FP32", "shape": [1, 1, 1, 2], "data": [-1, 1]}]}`, "", uint8(4))
+	f.Add(strings.Replace(rightHalf, "-8,", "-8.125, 0.30000001192092896, 1.5e-3,", 1), "", uint8(0))
 	f.Add(npy("<f2", "(1, 1, 2)", "\x00\x3c\x00\xbc"), "", uint8(2))
 	s := newServer()
 	f.Fuzz(func(t *testing.T, body, jsonLength string, profile uint8) {

@@ -8,6 +8,7 @@ import (
 	"github.com/refprep/refprep/internal/coco"
 	"github.com/refprep/refprep/internal/geometry"
 	"github.com/refprep/refprep/internal/interpolate"
+	"github.com/refprep/refprep/tensor"
 )
 
 // runBytes covers a run's count and the copies of its text on the way into JSON.
@@ -58,7 +59,12 @@ func (r *restorer) maskRows(plane, classes int) interpolate.Rows {
 	size := r.planeSize()
 	object, background := interpolate.NewRow(size.Width), interpolate.NewRow(size.Width)
 	return func(y int) []float32 {
-		r.masks.read(object[:size.Width], ((plane+classes-1)*size.Height+y)*size.Width)
+		start := ((plane+classes-1)*size.Height + y) * size.Width
+		if classes == 1 && !r.resizesLogits() && r.masks.DType == tensor.Float32 && 4*(start+len(object)) <= len(r.masks.Data) {
+			interpolate.Sigmoid(object, tensor.View[float32](r.masks.Data[4*start:])) // The usual case needs no copy.
+			return object
+		}
+		r.masks.read(object[:size.Width], start)
 		if classes == 2 {
 			r.masks.read(background[:size.Width], (plane*size.Height+y)*size.Width)
 		}
@@ -66,7 +72,7 @@ func (r *restorer) maskRows(plane, classes int) interpolate.Rows {
 			interpolate.Subtract(object, background) // For one class, this only makes the logits finite.
 		}
 		if !r.resizesLogits() {
-			interpolate.Sigmoid(object)
+			interpolate.Sigmoid(object, object)
 		}
 		return object
 	}

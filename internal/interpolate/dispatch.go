@@ -24,19 +24,42 @@ func Subtract(dst, src []float32) {
 }
 
 // Sigmoid turns a row of logits into probabilities.
-func Sigmoid(values []float32) {
-	if vectors(values) {
-		sigmoidAVX2(values, sigmoidLimit, -math.Log2E, powerSeries)
-	} else {
-		sigmoidGo(values)
+func Sigmoid(dst, src []float32) {
+	switch src = src[:len(dst):len(src)]; {
+	case !vectors(dst):
+		sigmoidGo(dst, src)
+	case hasAVX512:
+		sigmoidAVX512(dst, src, sigmoidLimit, -math.Log2E, powerSeries)
+	default:
+		sigmoidAVX2(dst, src, sigmoidLimit, -math.Log2E, powerSeries)
 	}
 }
 
+// tapWeights returns an axis's weights as enlargeAVX512 takes them, or nil if that kernel cannot be used.
+func tapWeights(axis *Axis) [][4][lanes]float32 {
+	if !hasAVX512 {
+		return nil
+	}
+	byTap := make([][4][lanes]float32, len(axis.starts)/lanes)
+	for i, start := range axis.starts[:axis.outputs] {
+		if offset := start - axis.starts[i-i%lanes]; offset < 0 || offset >= lanes {
+			return nil
+		}
+		for k, weight := range axis.weights[i] {
+			byTap[i/lanes][k][i%lanes] = weight
+		}
+	}
+	return byTap
+}
+
 func horizontal(dst, src []float32, axis *Axis) {
-	if src = src[:max(axis.inputs, 4):len(src)]; vectors(dst) {
-		horizontalAVX2(dst, src, axis.starts[:len(dst)], axis.weights[:len(dst)])
-	} else {
+	switch inputs := max(axis.inputs, 4); {
+	case !vectors(dst):
 		horizontalGo(dst, src, axis.starts, axis.weights)
+	case axis.tapWeights != nil:
+		enlargeAVX512(dst, src[:inputs+lanes], axis.starts[:len(dst)], axis.tapWeights[:len(dst)/lanes])
+	default:
+		horizontalAVX2(dst, src[:inputs:len(src)], axis.starts[:len(dst)], axis.weights[:len(dst)])
 	}
 }
 

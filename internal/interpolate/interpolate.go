@@ -62,6 +62,7 @@ type Axis struct {
 	inputs, outputs int
 	starts          []int32
 	weights         [][4]float32
+	tapWeights      [][4][lanes]float32 // Set by Resize.
 }
 
 // Outside is the place of an input whose value is 0.
@@ -71,7 +72,7 @@ const Outside = -1
 // It must keep neighbours together, and may repeat an edge or mirror the axis.
 func NewAxis(inputs, outputs int, filter Filter, place func(int) int) *Axis {
 	padded := (outputs + lanes - 1) / lanes * lanes
-	axis := &Axis{inputs, outputs, make([]int32, padded), make([][4]float32, padded)}
+	axis := &Axis{inputs: inputs, outputs: outputs, starts: make([]int32, padded), weights: make([][4]float32, padded)}
 	for i := range outputs {
 		first, weights := filter(i)
 		if start := place(first); start != Outside && place(first+3) == start+3 { // So it is, away from the edges.
@@ -103,6 +104,9 @@ type Rows func(y int) []float32
 
 // Resize returns the rows of a resized plane. Read from the top down, it computes each row of the source once.
 func Resize(source Rows, columns, rows *Axis) Rows {
+	if columns.tapWeights == nil {
+		columns.tapWeights = tapWeights(columns)
+	}
 	var widened [4][]float32 // Source row y is at y%4.
 	for k := range widened {
 		widened[k] = NewRow(columns.outputs)
@@ -124,4 +128,4 @@ func Resize(source Rows, columns, rows *Axis) Rows {
 }
 
 // Memory returns the bytes that Resize and its two axes take.
-func Memory(width, height int) int { return (width+lanes)*(20+5*4) + (height+lanes)*20 }
+func Memory(width, height int) int { return (width+2*lanes)*(36+5*4) + (height+lanes)*20 }

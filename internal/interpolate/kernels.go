@@ -11,10 +11,13 @@ import (
 
 // These twins define the kernels' results. Their conversions to float32 keep a multiply from fusing with an add.
 
-const lanes = 8
+const lanes = 16
 
 // NewRow returns a row for that many values. The functions of this package take rows whole, with the spare values at their end.
-func NewRow(width int) []float32 { return make([]float32, (width+lanes-1)/lanes*lanes) }
+func NewRow(width int) []float32 {
+	padded := (width + lanes - 1) / lanes * lanes
+	return make([]float32, padded, padded+lanes) // A vector may be read from any place in it.
+}
 
 func widenGo(dst []float32, src []byte) {
 	for i := range dst {
@@ -46,15 +49,15 @@ var powerSeries = func() (series [7]float32) {
 	return series
 }()
 
-func sigmoidGo(values []float32) {
-	for i, value := range values {
+func sigmoidGo(dst, src []float32) {
+	for i, value := range src {
 		power := float32(clamp(value, sigmoidLimit) * -math.Log2E)
 		whole := int32(math.RoundToEven(float64(power)))
 		fraction, sum := power-float32(whole), powerSeries[len(powerSeries)-1]
 		for k := len(powerSeries) - 3; k >= 0; k -= 2 { // Two terms at a time halve the steps that wait for each other.
 			sum = float32(sum*float32(fraction*fraction)) + (float32(powerSeries[k+1]*fraction) + powerSeries[k])
 		}
-		values[i] = 1 / (1 + math.Float32frombits(math.Float32bits(sum)+uint32(whole)<<23))
+		dst[i] = 1 / (1 + math.Float32frombits(math.Float32bits(sum)+uint32(whole)<<23))
 	}
 }
 

@@ -11,7 +11,7 @@ func widenAVX2(dst []float32, src []byte)
 func subtractAVX2(dst []float32, src []float32, limit float32)
 
 //go:noescape
-func sigmoidAVX2(values []float32, limit float32, factor float32, series [7]float32)
+func sigmoidAVX2(dst []float32, src []float32, limit float32, factor float32, series [7]float32)
 
 //go:noescape
 func horizontalAVX2(dst []float32, src []float32, starts []int32, weights [][4]float32)
@@ -24,3 +24,9 @@ func aboveAVX2(bits []uint64, values []float32, threshold float32)
 
 //go:noescape
 func carriesAVX2(dst *[4]uint64, data []byte, signs uint64, mantissas uint64)
+
+//go:noescape
+func sigmoidAVX512(dst []float32, src []float32, limit float32, factor float32, series [7]float32)
+
+//go:noescape
+func enlargeAVX512(dst []float32, src []float32, starts []int32, weights [][4][16]float32)

@@ -12,12 +12,12 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 
-eight:
+vector:
 	VCVTPH2PS (CX)(BX*2), Y0
 	VMOVUPS   Y0, (AX)(BX*4)
 	ADDQ      $0x08, BX
 	CMPQ      BX, DX
-	JL        eight
+	JL        vector
 	VZEROUPPER
 	RET
 
@@ -33,7 +33,7 @@ TEXT ·subtractAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-eight:
+vector:
 	VMINPS  (CX)(BX*4), Y0, Y2
 	VMAXPS  Y1, Y2, Y2
 	VMINPS  (AX)(BX*4), Y0, Y3
@@ -42,39 +42,40 @@ eight:
 	VMOVUPS Y2, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, DX
-	JL      eight
+	JL      vector
 	VZEROUPPER
 	RET
 
-// func sigmoidAVX2(values []float32, limit float32, factor float32, series [7]float32)
+// func sigmoidAVX2(dst []float32, src []float32, limit float32, factor float32, series [7]float32)
 // Requires: AVX, AVX2, SSE
-TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-60
-	MOVQ         values_base+0(FP), AX
-	MOVSS        limit+24(FP), X0
+TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVSS        limit+48(FP), X0
 	VBROADCASTSS X0, Y0
 	VXORPS       Y1, Y1, Y1
 	VSUBPS       Y0, Y1, Y1
-	MOVSS        factor+28(FP), X2
+	MOVSS        factor+52(FP), X2
 	VBROADCASTSS X2, Y2
-	MOVSS        series_0+32(FP), X3
+	MOVSS        series_0+56(FP), X3
 	VBROADCASTSS X3, Y3
-	MOVSS        series_1+36(FP), X4
+	MOVSS        series_1+60(FP), X4
 	VBROADCASTSS X4, Y4
-	MOVSS        series_2+40(FP), X5
+	MOVSS        series_2+64(FP), X5
 	VBROADCASTSS X5, Y5
-	MOVSS        series_3+44(FP), X6
+	MOVSS        series_3+68(FP), X6
 	VBROADCASTSS X6, Y6
-	MOVSS        series_4+48(FP), X7
+	MOVSS        series_4+72(FP), X7
 	VBROADCASTSS X7, Y7
-	MOVSS        series_5+52(FP), X8
+	MOVSS        series_5+76(FP), X8
 	VBROADCASTSS X8, Y8
-	MOVSS        series_6+56(FP), X9
+	MOVSS        series_6+80(FP), X9
 	VBROADCASTSS X9, Y9
-	MOVQ         values_len+8(FP), CX
-	XORQ         DX, DX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
 
-eight:
-	VMINPS    (AX)(DX*4), Y0, Y10
+vector:
+	VMINPS    (CX)(BX*4), Y0, Y10
 	VMAXPS    Y1, Y10, Y10
 	VMULPS    Y2, Y10, Y10
 	VCVTPS2DQ Y10, Y11
@@ -97,10 +98,10 @@ eight:
 	VPADDD    Y11, Y10, Y10
 	VADDPS    Y3, Y10, Y10
 	VDIVPS    Y10, Y3, Y10
-	VMOVUPS   Y10, (AX)(DX*4)
-	ADDQ      $0x08, DX
-	CMPQ      DX, CX
-	JL        eight
+	VMOVUPS   Y10, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, DX
+	JL        vector
 	VZEROUPPER
 	RET
 
@@ -125,7 +126,7 @@ TEXT ·horizontalAVX2(SB), NOSPLIT, $0-96
 	MOVQ    dst_len+8(FP), SI
 	XORQ    DI, DI
 
-eight:
+vector:
 	MOVL           (DX)(DI*4), R8
 	VBROADCASTF128 (CX)(R8*4), Y1
 	MOVL           4(DX)(DI*4), R8
@@ -160,7 +161,7 @@ eight:
 	ADDQ           $0x00000080, BX
 	ADDQ           $0x08, DI
 	CMPQ           DI, SI
-	JL             eight
+	JL             vector
 	VZEROUPPER
 	RET
 
@@ -183,7 +184,7 @@ TEXT ·verticalAVX2(SB), NOSPLIT, $0-136
 	MOVQ         dst_len+8(FP), DI
 	XORQ         R8, R8
 
-eight:
+vector:
 	VMULPS  (CX)(R8*4), Y0, Y4
 	VMULPS  (DX)(R8*4), Y1, Y5
 	VADDPS  Y4, Y5, Y4
@@ -194,7 +195,7 @@ eight:
 	VMOVUPS Y4, (AX)(R8*4)
 	ADDQ    $0x08, R8
 	CMPQ    R8, DI
-	JL      eight
+	JL      vector
 	VZEROUPPER
 	RET
 
@@ -208,14 +209,14 @@ TEXT ·aboveAVX2(SB), NOSPLIT, $0-52
 	MOVQ         values_len+32(FP), DX
 	XORQ         BX, BX
 
-eight:
+vector:
 	VCMPPS    $0x01, (CX)(BX*4), Y0, Y1
 	VMOVMSKPS Y1, SI
 	MOVB      SI, (AX)
 	INCQ      AX
 	ADDQ      $0x08, BX
 	CMPQ      BX, DX
-	JL        eight
+	JL        vector
 	VZEROUPPER
 	RET
 
@@ -241,5 +242,98 @@ vector:
 	JG      vector
 	MOVQ    dst+0(FP), AX
 	VMOVDQU Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func sigmoidAVX512(dst []float32, src []float32, limit float32, factor float32, series [7]float32)
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·sigmoidAVX512(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVSS        limit+48(FP), X0
+	VBROADCASTSS X0, Z0
+	VXORPS       Z1, Z1, Z1
+	VSUBPS       Z0, Z1, Z1
+	MOVSS        factor+52(FP), X2
+	VBROADCASTSS X2, Z2
+	MOVSS        series_0+56(FP), X3
+	VBROADCASTSS X3, Z3
+	MOVSS        series_1+60(FP), X4
+	VBROADCASTSS X4, Z4
+	MOVSS        series_2+64(FP), X5
+	VBROADCASTSS X5, Z5
+	MOVSS        series_3+68(FP), X6
+	VBROADCASTSS X6, Z6
+	MOVSS        series_4+72(FP), X7
+	VBROADCASTSS X7, Z7
+	MOVSS        series_5+76(FP), X8
+	VBROADCASTSS X8, Z8
+	MOVSS        series_6+80(FP), X9
+	VBROADCASTSS X9, Z9
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+vector:
+	VMINPS    (CX)(BX*4), Z0, Z10
+	VMAXPS    Z1, Z10, Z10
+	VMULPS    Z2, Z10, Z10
+	VCVTPS2DQ Z10, Z11
+	VCVTDQ2PS Z11, Z12
+	VSUBPS    Z12, Z10, Z10
+	VMULPS    Z10, Z10, Z12
+	VMULPS    Z10, Z8, Z13
+	VADDPS    Z7, Z13, Z13
+	VMULPS    Z12, Z9, Z14
+	VADDPS    Z13, Z14, Z13
+	VMULPS    Z10, Z6, Z14
+	VADDPS    Z5, Z14, Z14
+	VMULPS    Z12, Z13, Z13
+	VADDPS    Z14, Z13, Z13
+	VMULPS    Z10, Z4, Z10
+	VADDPS    Z3, Z10, Z10
+	VMULPS    Z12, Z13, Z12
+	VADDPS    Z10, Z12, Z10
+	VPSLLD    $0x17, Z11, Z11
+	VPADDD    Z11, Z10, Z10
+	VADDPS    Z3, Z10, Z10
+	VDIVPS    Z10, Z3, Z10
+	VMOVUPS   Z10, (AX)(BX*4)
+	ADDQ      $0x10, BX
+	CMPQ      BX, DX
+	JL        vector
+	VZEROUPPER
+	RET
+
+// func enlargeAVX512(dst []float32, src []float32, starts []int32, weights [][4][16]float32)
+// Requires: AVX, AVX512F
+TEXT ·enlargeAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ starts_base+48(FP), DX
+	MOVQ weights_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+
+vector:
+	MOVL         (DX)(DI*4), R8
+	VPBROADCASTD (DX)(DI*4), Z0
+	VMOVUPS      (DX)(DI*4), Z1
+	VPSUBD       Z0, Z1, Z0
+	VPERMPS      (CX)(R8*4), Z0, Z1
+	VMULPS       (BX), Z1, Z1
+	VPERMPS      4(CX)(R8*4), Z0, Z2
+	VMULPS       64(BX), Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VPERMPS      8(CX)(R8*4), Z0, Z2
+	VMULPS       128(BX), Z2, Z2
+	VPERMPS      12(CX)(R8*4), Z0, Z0
+	VMULPS       192(BX), Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)(DI*4)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x10, DI
+	CMPQ         DI, SI
+	JL           vector
 	VZEROUPPER
 	RET

@@ -24,6 +24,8 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 		logits, others := noise(random, width, 0, infinity, -infinity, math.MaxFloat32), noise(random, width, -infinity)
 		rows := [4][]float32{noise(random, width), noise(random, width), noise(random, width), noise(random, width)}
 		axis, weights := NewAxis(width, width, Modes["bicubic"](width*3/4+1, width), func(i int) int { return min(max(i, 0), width-1) }), Cubic(0.3)
+		enlarging := *axis
+		enlarging.tapWeights = tapWeights(axis)
 		halves := make([]byte, 2*width)
 		for i := range halves {
 			halves[i] = byte(random.IntN(256)) &^ byte(i%2*4) // Never NaN.
@@ -31,7 +33,8 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 		for name, pair := range map[string][2]func([]float32){
 			"widen":      {func(v []float32) { Widen(v[:width], halves) }, func(v []float32) { widenGo(v[:width], halves) }},
 			"subtract":   {func(v []float32) { Subtract(v, others) }, func(v []float32) { subtractGo(v, others) }},
-			"sigmoid":    {Sigmoid, sigmoidGo},
+			"sigmoid":    {func(v []float32) { Sigmoid(v, v) }, func(v []float32) { sigmoidGo(v, v) }},
+			"enlarge":    {func(v []float32) { horizontal(v, rows[0], &enlarging) }, func(v []float32) { horizontalGo(v, rows[0], axis.starts, axis.weights) }},
 			"vertical":   {func(v []float32) { vertical(v, rows, weights) }, func(v []float32) { verticalGo(v, rows, weights) }},
 			"horizontal": {func(v []float32) { horizontal(v, rows[0], axis) }, func(v []float32) { horizontalGo(v, rows[0], axis.starts, axis.weights) }},
 		} {
@@ -54,7 +57,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 func TestSigmoidIsPrecise(t *testing.T) {
 	logits := append(noise(rand.New(rand.NewPCG(3, 4)), 20000, float32(math.Inf(-1)), float32(math.Inf(1))), NewRow(1)...)
 	got := slices.Clone(logits)
-	Sigmoid(got)
+	Sigmoid(got, logits)
 	for i, logit := range logits {
 		if want := 1 / (1 + math.Exp(-float64(logit))); !(math.Abs(float64(got[i])-want) < 2e-7) || logit == 0 && got[i] != 0.5 {
 			t.Fatalf("the sigmoid of %g is %g, want %g", logit, got[i], want)

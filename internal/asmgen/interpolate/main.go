@@ -1,4 +1,4 @@
-// Command interpolate generates the AVX2 kernels of package interpolate.
+// Command interpolate generates the kernels of package interpolate.
 // Each takes whole vectors, at least one, and gives the bits of its twin in kernels.go there: none uses a fused multiply.
 package main
 
@@ -12,15 +12,21 @@ func main() {
 	ConstraintExpr("!purego")
 	widen()
 	subtract()
-	sigmoid()
+	sigmoid("sigmoidAVX2")
 	horizontal()
 	vertical()
 	above()
 	carries()
+	newVector = ZMM
+	sigmoid("sigmoidAVX512")
+	enlarge()
 	Generate()
 }
 
 type vector = reg.VecVirtual
+
+// newVector sets the width of the kernel that is being made.
+var newVector = YMM
 
 func kernel(name, signature string) {
 	TEXT(name, NOSPLIT, signature)
@@ -30,7 +36,7 @@ func kernel(name, signature string) {
 func base(name string) reg.Register { return Load(Param(name).Base(), GP64()) }
 
 func result(instruction func(...Op), operands ...Op) vector {
-	v := YMM()
+	v := newVector()
 	instruction(append(operands, v)...)
 	return v
 }
@@ -43,15 +49,15 @@ func broadcast(parameter string, index int) vector {
 	return result(VBROADCASTSS, Load(component, XMM()))
 }
 
-// eachEight runs body for i = 0, 8, 16 and so on, below the length of a slice. element addresses the i-th of another.
-func eachEight(slice string, body func(element func(base reg.Register, size uint8) Mem)) {
+// eachVector runs body for each i at which a vector of a slice starts. element addresses the i-th of another.
+func eachVector(slice string, body func(element func(base reg.Register, size uint8) Mem)) {
 	length, i := Load(Param(slice).Len(), GP64()), GP64()
 	XORQ(i, i)
-	Label("eight")
+	Label("vector")
 	body(func(base reg.Register, size uint8) Mem { return Mem{Base: base, Index: i, Scale: size} })
-	ADDQ(U8(8), i)
+	ADDQ(U8(newVector().Size()/4), i)
 	CMPQ(i, length)
-	JL(LabelRef("eight"))
+	JL(LabelRef("vector"))
 	VZEROUPPER()
 	RET()
 }
@@ -60,7 +66,7 @@ type elements = func(reg.Register, uint8) Mem
 
 // clamper returns a function that keeps values within the parameter limit and its negative.
 func clamper() func(Op) vector {
-	high, zero := broadcast("limit", -1), YMM()
+	high, zero := broadcast("limit", -1), newVector()
 	VXORPS(zero, zero, zero)
 	low := result(VSUBPS, high, zero)
 	return func(v Op) vector { return result(VMAXPS, low, result(VMINPS, v, high)) }
@@ -69,26 +75,26 @@ func clamper() func(Op) vector {
 func widen() {
 	kernel("widenAVX2", "func(dst []float32, src []byte)")
 	dst, src := base("dst"), base("src")
-	eachEight("dst", func(at elements) { VMOVUPS(result(VCVTPH2PS, at(src, 2)), at(dst, 4)) })
+	eachVector("dst", func(at elements) { VMOVUPS(result(VCVTPH2PS, at(src, 2)), at(dst, 4)) })
 }
 
 func subtract() {
 	kernel("subtractAVX2", "func(dst, src []float32, limit float32)")
 	dst, src, clamp := base("dst"), base("src"), clamper()
-	eachEight("dst", func(at elements) { VMOVUPS(result(VSUBPS, clamp(at(src, 4)), clamp(at(dst, 4))), at(dst, 4)) })
+	eachVector("dst", func(at elements) { VMOVUPS(result(VSUBPS, clamp(at(src, 4)), clamp(at(dst, 4))), at(dst, 4)) })
 }
 
-func sigmoid() {
+func sigmoid(name string) {
 	const degree = 6
-	kernel("sigmoidAVX2", "func(values []float32, limit, factor float32, series [7]float32)")
-	values, clamp, factor := base("values"), clamper(), broadcast("factor", -1)
+	kernel(name, "func(dst, src []float32, limit, factor float32, series [7]float32)")
+	dst, src, clamp, factor := base("dst"), base("src"), clamper(), broadcast("factor", -1)
 	var series []vector
 	for i := range degree + 1 {
 		series = append(series, broadcast("series", i))
 	}
 	one := series[0]
-	eachEight("values", func(at elements) {
-		power := result(VMULPS, factor, clamp(at(values, 4)))
+	eachVector("dst", func(at elements) {
+		power := result(VMULPS, factor, clamp(at(src, 4)))
 		whole := result(VCVTPS2DQ, power)
 		fraction := result(VSUBPS, result(VCVTDQ2PS, whole), power)
 		square := result(VMULPS, fraction, fraction)
@@ -98,7 +104,7 @@ func sigmoid() {
 			sum = result(VADDPS, pair, result(VMULPS, square, sum))
 		}
 		exponential := result(VPADDD, result(VPSLLD, U8(23), whole), sum)
-		VMOVUPS(result(VDIVPS, result(VADDPS, one, exponential), one), at(values, 4))
+		VMOVUPS(result(VDIVPS, result(VADDPS, one, exponential), one), at(dst, 4))
 	})
 }
 
@@ -110,7 +116,7 @@ func horizontal() {
 	kernel("horizontalAVX2", "func(dst, src []float32, starts []int32, weights [][4]float32)")
 	dst, src, starts, weights, interleave := base("dst"), base("src"), base("starts"), base("weights"), YMM()
 	VMOVUPS(order, interleave)
-	eachEight("dst", func(at elements) {
+	eachVector("dst", func(at elements) {
 		taps := func(output int) Mem {
 			start := GP64()
 			MOVL(at(starts, 4).Offset(4*output), start.As32())
@@ -134,6 +140,22 @@ func horizontal() {
 	})
 }
 
+// enlarge is horizontal for windows that start so close together that one vector holds the k-th input of sixteen.
+func enlarge() {
+	kernel("enlargeAVX512", "func(dst, src []float32, starts []int32, weights [][4][16]float32)")
+	dst, src, starts, weights := base("dst"), base("src"), base("starts"), base("weights")
+	eachVector("dst", func(at elements) {
+		first := GP64()
+		MOVL(at(starts, 4), first.As32())
+		offsets := result(VPSUBD, result(VPBROADCASTD, at(starts, 4)), result(VMOVUPS, at(starts, 4)))
+		product := func(k int) vector {
+			return result(VMULPS, Mem{Base: weights, Disp: 64 * k}, result(VPERMPS, Mem{Base: src, Index: first, Scale: 4, Disp: 4 * k}, offsets))
+		}
+		VMOVUPS(result(VADDPS, result(VADDPS, product(0), product(1)), result(VADDPS, product(2), product(3))), at(dst, 4))
+		ADDQ(U32(4*64), weights)
+	})
+}
+
 func vertical() {
 	kernel("verticalAVX2", "func(dst []float32, rows [4][]float32, weights [4]float32)")
 	dst := base("dst")
@@ -142,7 +164,7 @@ func vertical() {
 	for k := range rows {
 		rows[k], weights[k] = Load(Param("rows").Index(k).Base(), GP64()), broadcast("weights", k)
 	}
-	eachEight("dst", func(at elements) {
+	eachVector("dst", func(at elements) {
 		pair := func(k int) vector {
 			return result(VADDPS, result(VMULPS, at(rows[k], 4), weights[k]), result(VMULPS, at(rows[k+1], 4), weights[k+1]))
 		}
@@ -154,7 +176,7 @@ func above() {
 	const less = 1
 	kernel("aboveAVX2", "func(bits []uint64, values []float32, threshold float32)")
 	bits, values, threshold := base("bits"), base("values"), broadcast("threshold", -1)
-	eachEight("values", func(at elements) {
+	eachVector("values", func(at elements) {
 		eight := GP32()
 		VMOVMSKPS(result(VCMPPS, U8(less), at(values, 4), threshold), eight)
 		MOVB(eight.As8(), Mem{Base: bits})

@@ -60,7 +60,9 @@ func main() {
 	var chroma [2][2]Op
 	for c := range chroma {
 		column := func(offset int) Op {
-			load := func(row reg.Register) Op { return result(VPMOVZXBW, Mem{Base: row, Index: pair, Scale: 1, Disp: offset}) }
+			load := func(row reg.Register) Op {
+				return result(VPMOVZXBW, Mem{Base: row, Index: pair, Scale: 1, Disp: offset})
+			}
 			return add(load(far[c]), result(VPMULLW, words[3], load(near[c])))
 		}
 		own := add(words[8], result(VPMULLW, words[3], column(1)))
