@@ -171,6 +171,25 @@ func TestARefusedPhotoKeepsItsConnection(t *testing.T) {
 	}
 }
 
+func TestADiscardedBodyEndsWhereTheNextRequestBegins(t *testing.T) {
+	var requests strings.Builder
+	lengths := []int{1, 4000, 4096, 5000, 64 << 10, 70_001, smallBody}
+	for _, length := range lengths {
+		requests.WriteString(postHead("/nowhere", length) + strings.Repeat("x", length))
+	}
+	conn := connect(t, listen(t, newServer()), requests.String()+postHead("/v1/preprocess?size=4", len(photo))+photo)
+	replies := bufio.NewReader(conn)
+	for i := range len(lengths) + 1 {
+		reply, err := http.ReadResponse(replies, nil)
+		if err != nil {
+			t.Fatalf("reply %d: %v", i, err)
+		}
+		if reply.Body.Close(); (reply.StatusCode == http.StatusOK) != (i == len(lengths)) {
+			t.Errorf("reply %d is %s", i, reply.Status)
+		}
+	}
+}
+
 func TestConcurrentRequestsKeepTheirOwnPixels(t *testing.T) {
 	s := newServer()
 	var clients sync.WaitGroup

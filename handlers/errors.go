@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/fault"
-	"github.com/refprep/refprep/internal/pool"
 )
 
 var statusOf = map[fault.Code]int{
@@ -84,7 +84,7 @@ func (x *exchange) refuse(err error) {
 		_ = x.sendJSON(status, "application/json", map[string]string{"error": inferenceError(refusal)})
 		return
 	}
-	_ = x.sendJSON(status, "application/problem+json", problemOf(refusal))
+	x.send(status, "application/problem+json", encodeProblem(refusal))
 }
 
 // letClientFinish takes the rest of the body, within bounds. Most clients read no reply
@@ -98,7 +98,5 @@ func (x *exchange) letClientFinish() {
 
 func (x *exchange) discardBody() {
 	const most = 1 << 30
-	buffer := pool.Get(64 << 10) // net/http would read in pieces so small that refusals take time from the work.
-	defer pool.Put(buffer)
-	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.LimitReader(x.r.Body, most), buffer)
+	admission.Discard(x.r.Context(), io.LimitReader(x.r.Body, most))
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/refprep/refprep/internal/admission"
 	"github.com/refprep/refprep/internal/decode"
 	"github.com/refprep/refprep/internal/fault"
 )
@@ -28,6 +30,20 @@ type cause struct {
 type sampleCause struct {
 	Sample int `json:"sample"`
 	cause
+}
+
+// queueFullProblem is encoded once, since a flood gets it several times for each request that is served.
+var queueFullProblem = sync.OnceValue(func() []byte {
+	body, _ := indentedJSON(problemOf(admission.ErrQueueFull))
+	return body
+})
+
+func encodeProblem(refusal *fault.Error) []byte {
+	if refusal == admission.ErrQueueFull {
+		return queueFullProblem()
+	}
+	body, _ := indentedJSON(problemOf(refusal)) // Strings and integers always encode.
+	return body
 }
 
 func problemOf(refusal *fault.Error) problem {

@@ -73,16 +73,21 @@ func (x *exchange) sendReply(r *reply.Reply) {
 	x.lap("write")
 }
 
-func (x *exchange) sendJSON(status int, contentType string, document any) error {
+func indentedJSON(document any) ([]byte, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(document); err != nil {
-		return err
+	err := encoder.Encode(document)
+	return body.Bytes(), err
+}
+
+func (x *exchange) sendJSON(status int, contentType string, document any) error {
+	body, err := indentedJSON(document)
+	if err == nil {
+		x.send(status, contentType, body)
 	}
-	x.send(status, contentType, body.Bytes())
-	return nil
+	return err
 }
 
 func (x *exchange) ok(document any) error {

@@ -55,15 +55,15 @@ func (c *Controller) Queued() int64 { return c.queued.Load() }
 // MemoryInUse returns the bytes of the budget that are reserved.
 func (c *Controller) MemoryInUse() int64 { return c.memory.Load() }
 
-var (
-	errQueueFull = fault.New(fault.Overloaded, "all workers are busy and the queue is full (--workers, --queue). Try again shortly")
-	errQueueSlow = fault.New(fault.Overloaded, "no worker became free in time (--workers, --queue-timeout). Try again shortly")
-)
+// ErrQueueFull is the refusal that an overload gets most.
+var ErrQueueFull = &fault.Error{Code: fault.Overloaded, Message: "all workers are busy and the queue is full (--workers, --queue). Try again shortly"}
+
+var errQueueSlow = fault.New(fault.Overloaded, "no worker became free in time (--workers, --queue-timeout). Try again shortly")
 
 // CheckQueue refuses a request that would get no worker now, so that its body need not be kept.
 func (c *Controller) CheckQueue() error {
 	if c.busy.Load() >= int64(c.config.Workers) && c.queued.Load() >= int64(c.config.Queue) {
-		return errQueueFull
+		return ErrQueueFull
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (c *Controller) TakeWorker(ctx context.Context) error {
 	}
 	defer c.queued.Add(-1)
 	if c.queued.Add(1) > int64(c.config.Queue) {
-		return errQueueFull
+		return ErrQueueFull
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.config.QueueTimeout, errQueueSlow)
 	defer cancel()

@@ -122,6 +122,9 @@ type connection struct {
 	socket      net.Conn
 	reservation Reservation
 
+	// discardBuffer is the start of the buffer whose bytes nobody will look at, if there is one.
+	discardBuffer atomic.Pointer[byte]
+
 	readingHeaders atomic.Bool
 	// headerCost estimates the memory of the request's parsed headers. What exceeds freeHeaderMemory is in the budget.
 	headerCost atomic.Int64
@@ -138,7 +141,7 @@ func (conn *connection) enter(state http.ConnState) {
 func (conn *connection) touch() { conn.reservation.lastActive.Store(int64(now())) }
 
 func (conn *connection) Read(buffer []byte) (int, error) {
-	n, err := conn.Conn.Read(buffer)
+	n, err := conn.receive(buffer)
 	if conn.readingHeaders.Load() {
 		conn.chargeHeaders(buffer[:n]) // Headers that trickle in do not count as activity.
 	} else {
