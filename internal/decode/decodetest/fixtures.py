@@ -67,7 +67,7 @@ def exif(orientation: int, order: str = "<") -> bytes:
 
 
 def odd_exif(rng: Random) -> bytes:
-    """EXIF without its prefix: with or without an orientation, of any integer type, and perhaps after a broken field."""
+    """EXIF without its prefix: with or without an orientation, of any integer type, perhaps after a broken field."""
     order = rng.choice("<>")
     fields = [(0x10F, 2, 4, b"abc"), (0x10F, 2, 9, b"\0\1\1\0"), (0x100, 4, 9, b"\0\1\1\0"), (0x101, 99, 1, b"")]
     fields = rng.choices(fields, [6, 1, 1, 1], k=rng.randrange(2))
