@@ -81,7 +81,7 @@ func (x *exchange) refuse(err error) {
 	}
 	status := statusOf[refusal.Code]
 	if path := x.r.URL.Path; path == "/v2" || strings.HasPrefix(path, "/v2/") {
-		_ = x.sendJSON(status, "application/json", map[string]string{"error": inferenceError(refusal)})
+		_ = x.sendJSON(status, map[string]string{"error": inferenceError(refusal)})
 		return
 	}
 	x.send(status, "application/problem+json", encodeProblem(refusal))

@@ -14,7 +14,7 @@ func (s *Server) live(x *exchange) error { return x.ok(map[string]bool{"live": t
 
 // ready has both keys: the protocol's text says live, and KServe reads ready.
 func (s *Server) ready(x *exchange) error {
-	return x.sendJSON(s.readiness(), "application/json", map[string]bool{"live": true, "ready": !s.draining.Load()})
+	return x.sendJSON(s.readiness(), map[string]bool{"live": true, "ready": !s.draining.Load()})
 }
 
 func (s *Server) readiness() int {

@@ -82,16 +82,16 @@ func indentedJSON(document any) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-func (x *exchange) sendJSON(status int, contentType string, document any) error {
+func (x *exchange) sendJSON(status int, document any) error {
 	body, err := indentedJSON(document)
 	if err == nil {
-		x.send(status, contentType, body)
+		x.send(status, "application/json", body)
 	}
 	return err
 }
 
 func (x *exchange) ok(document any) error {
-	return x.sendJSON(http.StatusOK, "application/json", document)
+	return x.sendJSON(http.StatusOK, document)
 }
 
 func (x *exchange) send(status int, contentType string, body []byte) {

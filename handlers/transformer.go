@@ -44,7 +44,7 @@ func (s *Server) transformerReady(x *exchange) error {
 	if s.config.Predictors[s.config.Transformer.Profile].Ready(ctx, x.id) != nil {
 		status = http.StatusServiceUnavailable
 	}
-	return x.sendJSON(status, "application/json", map[string]any{"name": s.config.Transformer.Model, "ready": status == http.StatusOK})
+	return x.sendJSON(status, map[string]any{"name": s.config.Transformer.Model, "ready": status == http.StatusOK})
 }
 
 func (s *Server) transform(x *exchange) (*reply.Reply, error) {

@@ -29,7 +29,7 @@ func (s *Server) modelReady(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.sendJSON(s.readiness(), "application/json", map[string]any{"name": profile.Profile, "ready": !s.draining.Load()})
+	return x.sendJSON(s.readiness(), map[string]any{"name": profile.Profile, "ready": !s.draining.Load()})
 }
 
 func describeModel(profile *preprocess.Options) oip.ModelMetadata {
