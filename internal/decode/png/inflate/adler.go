@@ -1,6 +1,6 @@
 package inflate
 
-//go:generate go run -C ../../../asmgen ./adler -out ../decode/png/inflate/kernels_amd64.s -stubs ../decode/png/inflate/kernels_amd64.go -pkg inflate
+//go:generate go run -C ../../../asmgen ./inflate -out ../decode/png/inflate/kernels_amd64.s -stubs ../decode/png/inflate/kernels_amd64.go -pkg inflate
 
 // adler is the Adler-32 checksum. hash/adler32 would take longer than inflating a screenshot does.
 type adler struct{ low, high uint64 }

@@ -8,3 +8,8 @@ package inflate
 //
 //go:noescape
 func sumsAVX2(data []byte) (sum uint32, weighted uint32)
+
+// symbolsBMI2 is the loop of symbolsGo, on its buffer, count, in and out. It stops before the end of a block.
+//
+//go:noescape
+func symbolsBMI2(literals *uint32, distances *uint32, input *byte, output *byte, state *[4]uint64, inLimit uint64, outLimit uint64) (sound bool)

@@ -77,3 +77,234 @@ loop:
 	MOVL         AX, weighted+28(FP)
 	VZEROUPPER
 	RET
+
+// func symbolsBMI2(literals *uint32, distances *uint32, input *byte, output *byte, state *[4]uint64, inLimit uint64, outLimit uint64) (sound bool)
+// Requires: AVX, BMI2, CMOV
+TEXT ·symbolsBMI2(SB), NOSPLIT, $0-57
+	MOVQ literals+0(FP), DI
+	MOVQ distances+8(FP), R8
+	MOVQ input+16(FP), R9
+	MOVQ output+24(FP), R10
+	MOVQ state+32(FP), BX
+	MOVQ (BX), AX
+	MOVQ 8(BX), CX
+	MOVQ 16(BX), DX
+	MOVQ 24(BX), BX
+	MOVL AX, SI
+	ANDL $0x000007ff, SI
+	MOVL (DI)(SI*4), SI
+
+step:
+	CMPQ    DX, inLimit+40(FP)
+	JAE     stop
+	CMPQ    BX, outLimit+48(FP)
+	JAE     stop
+	SHLXQ   CX, (R9)(DX*1), R11
+	ORQ     R11, AX
+	MOVL    CX, R11
+	NOTL    R11
+	ANDL    $0x38, R11
+	SHRL    $0x03, R11
+	ADDQ    R11, DX
+	ORL     $0x38, CX
+	TESTB   $0xc0, SI
+	JZ      match
+	SHRXQ   SI, AX, AX
+	SUBL    SI, CX
+	RORXL   $0x10, SI, R11
+	MOVBLZX SI, R12
+	MOVL    AX, SI
+	ANDL    $0x000007ff, SI
+	MOVL    (DI)(SI*4), SI
+	MOVW    R11, (R10)(BX*1)
+	SHRL    $0x06, R12
+	ADDQ    R12, BX
+	TESTB   $0xc0, SI
+	JZ      refill
+	SHRXQ   SI, AX, AX
+	SUBL    SI, CX
+	RORXL   $0x10, SI, R11
+	MOVBLZX SI, R12
+	MOVL    AX, SI
+	ANDL    $0x000007ff, SI
+	MOVL    (DI)(SI*4), SI
+	MOVW    R11, (R10)(BX*1)
+	SHRL    $0x06, R12
+	ADDQ    R12, BX
+	TESTB   $0xc0, SI
+	JZ      refill
+	SHRXQ   SI, AX, AX
+	SUBL    SI, CX
+	RORXL   $0x10, SI, R11
+	MOVBLZX SI, R12
+	MOVL    AX, SI
+	ANDL    $0x000007ff, SI
+	MOVL    (DI)(SI*4), SI
+	MOVW    R11, (R10)(BX*1)
+	SHRL    $0x06, R12
+	ADDQ    R12, BX
+	JMP     step
+
+refill:
+	SHLXQ CX, (R9)(DX*1), R11
+	ORQ   R11, AX
+	MOVL  CX, R11
+	NOTL  R11
+	ANDL  $0x38, R11
+	SHRL  $0x03, R11
+	ADDQ  R11, DX
+	ORL   $0x38, CX
+
+match:
+	TESTL $0x0000c000, SI
+	JNZ   longLiteralCode
+
+length:
+	BZHIQ SI, AX, R11
+	SHRXQ SI, AX, AX
+	SUBL  SI, CX
+	RORXL $0x08, SI, R12
+	SHRXQ R12, R11, R11
+	SHRL  $0x10, SI
+	ADDQ  SI, R11
+	MOVL  AX, SI
+	ANDL  $0x000000ff, SI
+	MOVL  (R8)(SI*4), SI
+	TESTL $0x0000c000, SI
+	JNZ   longDistanceCode
+
+distance:
+	BZHIQ   SI, AX, R12
+	SHRXQ   SI, AX, AX
+	SUBL    SI, CX
+	RORXL   $0x08, SI, R13
+	SHRXQ   R13, R12, R12
+	SHRL    $0x10, SI
+	ADDQ    SI, R12
+	CMPQ    R12, BX
+	JA      corrupt
+	MOVL    AX, SI
+	ANDL    $0x000007ff, SI
+	MOVL    (DI)(SI*4), SI
+	MOVL    $0x00000010, R14
+	CMPQ    R12, R14
+	CMOVQLT R12, R14
+	SHLL    $0x05, R14
+	LEAQ    patterns<>+0(SB), R13
+	ADDQ    R13, R14
+	LEAQ    (R10)(BX*1), R13
+	NEGQ    R12
+	VMOVDQU (R13)(R12*1), X0
+	VPSHUFB (R14), X0, X0
+	VMOVDQU X0, (R13)
+	ADDQ    R11, BX
+	CMPQ    R11, $0x10
+	JBE     step
+	ADDQ    R13, R11
+	CMPQ    R12, $-16
+	JGE     repeat
+
+copy:
+	ADDQ    $0x10, R13
+	VMOVDQU (R13)(R12*1), X0
+	VMOVDQU X0, (R13)
+	ADDQ    $0x10, R13
+	VMOVDQU (R13)(R12*1), X0
+	VMOVDQU X0, (R13)
+	CMPQ    R13, R11
+	JB      copy
+	JMP     step
+
+repeat:
+	MOVBLZX 16(R14), R14
+
+repeatAgain:
+	ADDQ    R14, R13
+	VMOVDQU X0, (R13)
+	ADDQ    R14, R13
+	VMOVDQU X0, (R13)
+	ADDQ    R14, R13
+	VMOVDQU X0, (R13)
+	ADDQ    R14, R13
+	VMOVDQU X0, (R13)
+	CMPQ    R13, R11
+	JB      repeatAgain
+	JMP     step
+
+longLiteralCode:
+	TESTL   $0x00008000, SI
+	JNZ     stop
+	MOVL    AX, R11
+	ANDL    $0x00007fff, R11
+	SHRL    $0x0b, R11
+	SHRL    $0x10, SI
+	ADDL    SI, R11
+	MOVL    (DI)(R11*4), SI
+	TESTL   $0x0000c000, SI
+	JNZ     stop
+	TESTB   $0xc0, SI
+	JZ      length
+	SHRXQ   SI, AX, AX
+	SUBL    SI, CX
+	RORXL   $0x10, SI, R11
+	MOVBLZX SI, R12
+	MOVL    AX, SI
+	ANDL    $0x000007ff, SI
+	MOVL    (DI)(SI*4), SI
+	MOVW    R11, (R10)(BX*1)
+	SHRL    $0x06, R12
+	ADDQ    R12, BX
+	JMP     step
+
+longDistanceCode:
+	TESTL $0x00008000, SI
+	JNZ   corrupt
+	MOVL  AX, R12
+	ANDL  $0x00007fff, R12
+	SHRL  $0x08, R12
+	SHRL  $0x10, SI
+	ADDL  SI, R12
+	MOVL  (R8)(R12*4), SI
+	TESTL $0x0000c000, SI
+	JNZ   corrupt
+	JMP   distance
+
+corrupt:
+	ANDQ $0x3f, CX
+	MOVQ state+32(FP), SI
+	MOVQ AX, (SI)
+	MOVQ CX, 8(SI)
+	MOVQ DX, 16(SI)
+	MOVQ BX, 24(SI)
+	MOVB $0x00, AL
+	MOVB AL, sound+56(FP)
+	RET
+
+stop:
+	ANDQ $0x3f, CX
+	MOVQ state+32(FP), SI
+	MOVQ AX, (SI)
+	MOVQ CX, 8(SI)
+	MOVQ DX, 16(SI)
+	MOVQ BX, 24(SI)
+	MOVB $0x01, AL
+	MOVB AL, sound+56(FP)
+	RET
+
+DATA patterns<>+32(SB)/32, $"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+64(SB)/32, $"\x00\x01\x00\x01\x00\x01\x00\x01\x00\x01\x00\x01\x00\x01\x00\x01\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+96(SB)/32, $"\x00\x01\x02\x00\x01\x02\x00\x01\x02\x00\x01\x02\x00\x01\x02\x00\x0f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+128(SB)/32, $"\x00\x01\x02\x03\x00\x01\x02\x03\x00\x01\x02\x03\x00\x01\x02\x03\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+160(SB)/32, $"\x00\x01\x02\x03\x04\x00\x01\x02\x03\x04\x00\x01\x02\x03\x04\x00\x0f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+192(SB)/32, $"\x00\x01\x02\x03\x04\x05\x00\x01\x02\x03\x04\x05\x00\x01\x02\x03\f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+224(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\x00\x01\x02\x03\x04\x05\x06\x00\x01\x0e\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+256(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\x00\x01\x02\x03\x04\x05\x06\a\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+288(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\x00\x01\x02\x03\x04\x05\x06\t\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+320(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\x00\x01\x02\x03\x04\x05\n\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+352(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\x00\x01\x02\x03\x04\v\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+384(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\x00\x01\x02\x03\f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+416(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\f\x00\x01\x02\r\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+448(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\f\r\x00\x01\x0e\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+480(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\f\r\x0e\x00\x0f\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+DATA patterns<>+512(SB)/32, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\f\r\x0e\x0f\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+GLOBL patterns<>(SB), RODATA|NOPTR, $544

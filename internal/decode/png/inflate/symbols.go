@@ -2,9 +2,9 @@ package inflate
 
 import "encoding/binary"
 
-// decodeSymbols goes on with a compressed block until it ends, the input runs low or the output is full.
+// symbolsGo goes on with a compressed block until it ends, the input runs low or the output is full.
 // Nearly all the time is spent here, so its state is in variables, and it may write past what it counts.
-func (r *Reader) decodeSymbols() (err error) {
+func (r *Reader) symbolsGo() (err error) {
 	const literalMask, distanceMask = 1<<literalBits - 1, 1<<distanceBits - 1
 	le := binary.LittleEndian
 	// Each step ends by looking up the next code, so that this need not wait for a copy or a refill.

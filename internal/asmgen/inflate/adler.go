@@ -1,4 +1,3 @@
-// Command adler generates the kernel of the Adler-32 checksum.
 package main
 
 import (
@@ -9,8 +8,7 @@ import (
 
 const vectorBytes = 32
 
-func main() {
-	build.ConstraintExpr("!purego")
+func adlerSums() {
 	places := build.GLOBL("places", build.RODATA|build.NOPTR)
 	for i := range vectorBytes {
 		build.DATA(i, operand.U8(vectorBytes-i))
@@ -44,7 +42,6 @@ func main() {
 	build.Store(total(weighted), build.Return("weighted"))
 	build.VZEROUPPER()
 	build.RET()
-	build.Generate()
 }
 
 func zero() reg.VecVirtual {
