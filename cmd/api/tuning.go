@@ -9,8 +9,8 @@ import (
 )
 
 // ballast is never touched, so it takes no memory, but the collector counts it. Without it the heap is so small
-// that a collection starts every few dozen requests, and takes a quarter of a small request's time.
-var ballast = make([]byte, 32<<20)
+// that a collection starts every few dozen requests, which weighs on requests for text alone.
+var ballast = make([]byte, 4<<20)
 
 // tuneRuntime fits Go's scheduler and collector to the workers and the memory budget.
 func tuneRuntime(config *handlers.Config) {
