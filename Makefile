@@ -17,7 +17,7 @@ run: build ## Start the server. FLAGS go to it.
 build: libraries ## Build bin/refprep.
 	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/refprep ./cmd/api
 
-test: libraries ## Run the Go tests, with the vector kernels and with their portable twins.
+test: build ## Run the Go tests, with the vector kernels and with their portable twins.
 	go test -race ./...
 	go test -tags purego ./...
 
