@@ -125,7 +125,7 @@ func (p *page) openCVDiffers() bool {
 	case p.photometric == rgb:
 		return p.depth == 16 || p.extra == premultiplied || p.extra == straight
 	}
-	return p.photometric == cmyk || p.planes > 1 || p.photometric == whiteIsZero && p.depth == 16
+	return p.photometric == cmyk || p.planes > 1 || p.photometric == whiteIsZero && p.depth == 16 && p.samples > 1
 }
 
 // exactForOpenCV reports whether OpenCV reads the page as we do. What it refuses or garbles, we read by its meaning.

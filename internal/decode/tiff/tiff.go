@@ -78,6 +78,10 @@ func (f *file) Rows(ctx context.Context, options codec.RowOptions) (codec.Rows, 
 	if err != nil {
 		return nil, err
 	}
+	if f.decoder == codec.OpenCV && f.photometric == whiteIsZero && f.depth == 16 && f.samples == 1 {
+		// libtiff's conversion would do this too, but before version 4.7 it skews the last tile of each row.
+		rows = codec.MapRows(rows, layout, invertGrey(1))
+	}
 	return codec.NewRGBRows(ctx, layout, rows, options.Background), nil
 }
 

@@ -76,6 +76,7 @@ def files() -> Files:
         ("lzw-low-bit-first", "grey8", "-c lzw -f lsb2msb"),
         ("deflate-predictor", "rgb8", "-c zip:2 -r 4"),
         ("deflate-predictor-tiled", "grey16", f"-c zip:2 {tiles}"),
+        ("lzw-tiled", "grey16-white-is-zero", f"-c lzw {tiles}"),
         ("deflate-planar-tiled", "rgb8", f"-c zip:2 -p separate {tiles}"),
         ("packbits-bigtiff", "rgb8", "-c packbits -8 -r 7"),
         ("tiled", "palette4", f"-c packbits {tiles}"),
