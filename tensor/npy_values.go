@@ -39,6 +39,7 @@ var npyRefused = map[string]string{
 
 // Float32s returns the array in row-major order, as NumPy's astype(float32) converts it: NaN and infinity included.
 // It reads floats, integers and booleans, and refuses every other type. It never unpickles.
+// The values of a little-endian float32 array may share the payload's memory.
 func (h NPYHeader) Float32s(payload []byte) ([]float32, error) {
 	code := strings.TrimLeft(h.Descr, "<>|=")
 	number, ok := npyNumbers[code]
@@ -55,11 +56,12 @@ func (h NPYHeader) Float32s(payload []byte) ([]float32, error) {
 			h.Shape, code, size, len(payload))
 	}
 
-	values := make([]float32, size/number.size)
+	var values []float32
 	bigEndian := strings.HasPrefix(h.Descr, ">")
 	if code == "f4" && !bigEndian {
-		copy(values, View[float32](payload))
+		values = View[float32](payload)
 	} else {
+		values = make([]float32, size/number.size)
 		for i := range values {
 			element := littleEndian(payload[i*number.size:], number.size)
 			if bigEndian {

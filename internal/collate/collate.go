@@ -4,7 +4,6 @@ package collate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/refprep/refprep/internal/fault"
@@ -47,13 +46,25 @@ func check(sequences []Sequence) error {
 		case s.Width != sequences[0].Width:
 			return fault.At(field, fault.BadSequence, "a step has %d values here and %d in sample 0. Send [steps, values] with the same width throughout",
 				s.Width, sequences[0].Width)
-		case slices.ContainsFunc(s.Features, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }):
+		case !allFinite(s.Features):
 			return fault.At(field, fault.BadSequence, "a value is not a finite float32. Replace NaN and infinities")
 		case len(s.Tokens) == 0:
 			return fault.At(fault.Numbered(option.Tokens, i), fault.BadSequence, "send at least one token")
 		}
 	}
 	return nil
+}
+
+// allFinite has no branch for each value: 0 times v is NaN for NaN and infinities, and NaN stays in a sum.
+func allFinite(values []float32) bool {
+	var a, b, c, d float32
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d = a+0*values[0], b+0*values[1], c+0*values[2], d+0*values[3]
+	}
+	for _, v := range values {
+		a += 0 * v
+	}
+	return a+b+c+d == 0
 }
 
 // lengths returns the number of feature steps and of tokens in the batch.
@@ -94,13 +105,18 @@ func Fill(b map[string][]byte, sequences []Sequence, o *option.Set) {
 }
 
 // fit fills row with values, cut at the end or padded on the given side.
-func fit[T any](row, values []T, padAt string, padding T) {
+func fit[T comparable](row, values []T, padAt string, padding T) {
 	gap := max(len(row)-len(values), 0)
 	padded, kept := row[len(row)-gap:], row
 	if padAt == "start" {
 		padded, kept = row[:gap], row[gap:]
 	}
 	copy(kept, values)
+	var zero T
+	if padding == zero { // Features are padded by megabytes.
+		clear(padded)
+		return
+	}
 	for i := range padded {
 		padded[i] = padding
 	}
