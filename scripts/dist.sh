@@ -13,6 +13,8 @@ mkdir -p "$folder" "$(dirname "$archive")"
 tar -cf - --exclude=__pycache__ --exclude='*_test.go' README.md CHANGELOG.md LICENSE NOTICE openapi.yaml docs examples deploy \
 	web/static/sample.jpg web/static/sample-mask.png tokenizer/vocab/NOTICE tokenizer/vocab/LICENSE* | tar -xf - -C "$folder"
 cp bin/refprep web/static/sample.jpg "$folder"
+mkdir "$folder/bin"
+ln -s ../refprep "$folder/bin/refprep"
 
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/api | sort -u >"$stage/modules"
 echo "go $(go env GOROOT)" >>"$stage/modules"

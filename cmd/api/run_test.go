@@ -136,7 +136,7 @@ func TestRunRefusesWrongArgumentsOnce(t *testing.T) {
 		"--out o --expression \u200b in":      "--expression: the text has no tokens",
 		"--out in --set format=png in":        "could replace",
 		"--out o missing.png":                 "missing.png: no such file",
-		"--out o empty":                       "0 written",
+		"--out o empty":                       "no image and no sample",
 		"--out o --max-body 20 in":            "--max-body",
 		"--out o --max-image-side 5 in/a.png": "--max-image-side",
 	} {

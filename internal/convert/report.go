@@ -95,6 +95,9 @@ func (r *Report) seen() (samples int) {
 
 // Summarise ends the report with the count of each outcome.
 func (r *Report) Summarise() {
+	if r.seen() == r.counts[noImage] {
+		r.line("the inputs hold no image and no sample")
+	}
 	parts := []string{}
 	for what, count := range r.counts {
 		if count > 0 || outcome(what) == written {

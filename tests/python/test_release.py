@@ -22,7 +22,7 @@ def release(tmp_path_factory):
 
 
 def test_the_server_and_the_command_give_the_same_tensors(release, tmp_path):
-    command = ["./refprep", "run", "--expression", "the dog", "--out", tmp_path, "web/static/sample.jpg"]
+    command = ["bin/refprep", "run", "--expression", "the dog", "--out", tmp_path, "web/static/sample.jpg"]
     subprocess.run(command, cwd=release, env=environment(), check=True)
     written = (tmp_path / "sample.jpg.safetensors").read_bytes()
     assert safetensors.numpy.load(written)["pixel_values"].shape == SHAPE
