@@ -57,7 +57,7 @@ func (c *Converter) Run(ctx context.Context, inputs []string, report *Report) er
 	if err := os.MkdirAll(c.Out, 0o777); err != nil {
 		return err
 	}
-	if report.showsProgress() && !slices.Contains(inputs, standardInput) {
+	if report.terminal && !slices.Contains(inputs, standardInput) {
 		for range c.sources(inputs) {
 			report.total++
 		}

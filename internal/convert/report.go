@@ -40,8 +40,6 @@ func NewReport(to io.Writer, terminal bool) *Report {
 	return &Report{to: to, terminal: terminal, started: time.Now()}
 }
 
-func (r *Report) showsProgress() bool { return r.terminal }
-
 func (r *Report) add(what outcome, s source, warnings []preprocess.Warning, err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -15,7 +15,7 @@ const (
 	batchesHeld = 4
 )
 
-func (f *Frame) batchRows() int { return ceilDiv(batchPixels, max(f.width, margin)*8*f.lumaV) }
+func (f *Frame) batchRows() int { return codec.CeilDiv(batchPixels, max(f.width, margin)*8*f.lumaV) }
 
 func (f *Frame) aheadRows() int { return batchesHeld * f.batchRows() }
 

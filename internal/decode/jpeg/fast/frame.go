@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/refprep/refprep/internal/decode/codec"
 )
 
 // JPEG markers.
@@ -263,9 +265,9 @@ func (f *Frame) Planes() int { return len(f.components) }
 
 func (f *Frame) blocksPerMCU() int { return f.lumaH*f.lumaV + len(f.components) - 1 }
 
-func (f *Frame) mcusAcross() int { return ceilDiv(f.width, 8*f.lumaH) }
+func (f *Frame) mcusAcross() int { return codec.CeilDiv(f.width, 8*f.lumaH) }
 
-func (f *Frame) mcusDown() int { return ceilDiv(f.height, 8*f.lumaV) }
+func (f *Frame) mcusDown() int { return codec.CeilDiv(f.height, 8*f.lumaV) }
 
 // blocksOf returns where a component's blocks lie in an MCU.
 func (f *Frame) blocksOf(component int) (first, count int) {
@@ -275,6 +277,4 @@ func (f *Frame) blocksOf(component int) (first, count int) {
 	return f.lumaH*f.lumaV + component - 1, 1
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(n, step int) int { return ceilDiv(n, step) * step }
+func roundUp(n, step int) int { return codec.CeilDiv(n, step) * step }

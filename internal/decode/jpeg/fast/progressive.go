@@ -1,6 +1,10 @@
 package fast
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/refprep/refprep/internal/decode/codec"
+)
 
 // maxScans is far more than encoders write. Each scan has memory of its own.
 const maxScans = 64
@@ -193,9 +197,9 @@ func (p *progressive) readComponent(r *scanReader, blocks []block) bool {
 	layout := p.planeLayout(r.components[0], 1)
 	first, count := p.blocksOf(r.components[0])
 	rows := layout.rowsIn / 8
-	for y := range min(rows, ceilDiv(layout.height, 8)-p.mcuRow*rows) {
+	for y := range min(rows, codec.CeilDiv(layout.height, 8)-p.mcuRow*rows) {
 		start := (first + y*count/rows) * p.chunkMCUs()
-		for x, end := start, start+ceilDiv(layout.width, 8); x < end; {
+		for x, end := start, start+codec.CeilDiv(layout.width, 8); x < end; {
 			if !r.startUnit() {
 				return false
 			}
@@ -236,7 +240,7 @@ func (r *scanReader) readBlocks(blocks []block, masks []uint64) int {
 // startUnit passes a restart marker if one is due, and sees that the window holds all of the next block or MCU.
 func (r *scanReader) startUnit() bool {
 	if r.untilRestart == 0 {
-		offset := ceilDiv(r.band.bit, 8)
+		offset := codec.CeilDiv(r.band.bit, 8)
 		if r.band.ended != 0 || !r.passMarker(offset) {
 			return false
 		}

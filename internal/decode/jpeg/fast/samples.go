@@ -1,6 +1,10 @@
 package fast
 
-import "context"
+import (
+	"context"
+
+	"github.com/refprep/refprep/internal/decode/codec"
+)
 
 const blockBytes = 128
 
@@ -76,7 +80,7 @@ func (f *Frame) blocksBytes() int { return (1 + f.chunkMCUs()*f.blocksPerMCU()) 
 func (f *Frame) planeLayout(component, mcuRows int) plane {
 	p := plane{width: f.width, height: f.height, rowsIn: 8 * f.lumaV}
 	if component > 0 {
-		p = plane{width: ceilDiv(f.width, f.lumaH), height: ceilDiv(f.height, f.lumaV), rowsIn: 8}
+		p = plane{width: codec.CeilDiv(f.width, f.lumaH), height: codec.CeilDiv(f.height, f.lumaV), rowsIn: 8}
 	}
 	// An odd number of cache lines puts the rows of a block in different sets.
 	p.stride, p.ringRows = (roundUp(p.width, 64)+margin)|64, mcuRows*p.rowsIn
@@ -150,7 +154,7 @@ func (s *sampler) transform(mcuRow, x, n int) (largest uint32) {
 		// A pair is an MCU's two blocks across, or else its one and the next MCU's.
 		second, step, pairs := 1, perMCU, n
 		if across == 1 {
-			second, step, pairs = perMCU, 2*perMCU, ceilDiv(n, 2)
+			second, step, pairs = perMCU, 2*perMCU, codec.CeilDiv(n, 2)
 		}
 		spread := 1
 		if s.progressive { // Its blocks lie row by row, not MCU by MCU.

@@ -1,6 +1,10 @@
 package fast
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/refprep/refprep/internal/decode/codec"
+)
 
 // A window holds the next part of a scan without its stuffing. Two bytes of all ones, which are no code, stand for each marker.
 type window struct {
@@ -62,7 +66,7 @@ func (w *window) passMarker(offset int) bool {
 
 // endsAt reports whether nothing but the padding of a byte lies between a bit and the end of the scan.
 func (w *window) endsAt(bit int) bool {
-	offset := ceilDiv(bit, 8)
+	offset := codec.CeilDiv(bit, 8)
 	if w.passMarker(offset) { // Some cameras also close the last interval.
 		offset += 2
 	}
